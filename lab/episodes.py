@@ -128,7 +128,8 @@ class Observed(BaseModel):
 class CheckResult(BaseModel):
     expected: str
     saw: str
-    passed: bool
+    passed: bool | None
+    """Null while its verdict is missing."""
     weight: float
     needs: list[str]
     retrieved: bool | None = None

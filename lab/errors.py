@@ -8,6 +8,10 @@ class BadInput(Exception):
     """Bad input or set-up: shown without a traceback, with exit status 2."""
 
 
+class BuildFailed(BadInput):
+    """A framework's release cannot be had or built. The conditions that do not use it still run."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The sentence that follows an unknown name: the near matches, or else all that there are."""
     by_lower = {candidate.lower(): candidate for candidate in sorted(known)}

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, create_model, field_validator
 
@@ -21,7 +22,8 @@ _TYPES = {"string": str, "integer": int, "number": float, "boolean": bool}
 
 
 class Setting(Form):
-    type: Kind
+    type: Kind | Literal["file"]
+    """A `file` is given by its path, and the driver gets its text."""
     default: str
 
 
@@ -41,6 +43,18 @@ class Manifest(Form):
     settings: dict[str, Setting] = {}
     prompt_tokens: int = 2000
     """The size of a first request without the world's tools, for cost estimates."""
+    memory_mb: int = Field(0, ge=0)
+    """What an episode needs, if that is more than the lab's default limit."""
+    embeddings: bool = False
+    """It calls the gateway's /v1/embeddings, so that model is made ready before the run."""
+    programs: dict[str, Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]] = {}
+    """Programs that it runs, each with its Debian package. Docker's image gets them; the other kinds use the host's."""
+    unread: Many[str] = []
+    """Patterns of paths that a snapshot keeps and the framework never shows to a model. A probe leaves marks there."""
+    unsupported: Many[Literal["records", "write", "remove", "rewrite", "settle"]] = []
+    """What its driver cannot do. Whatever depends on that is reported as unknown."""
+    notes: Many[str] = []
+    """Shown under each report of it."""
 
     @field_validator("python")
     @classmethod
@@ -81,6 +95,11 @@ class Framework:
     def hash(self) -> str:
         return digest(self.files)
 
+    @property
+    def pins(self) -> list[str]:
+        """What is installed, for the run file."""
+        return re.findall(r"^[\w.\[\]-]+==\S+", self.files["requirements.txt"].decode(errors="replace"), re.MULTILINE)
+
     def settings(self, given: dict[str, str]) -> dict[str, Any]:
         declared = self.manifest.settings
         fields: dict[str, Any] = {key: (_TYPES.get(item.type, str), ...) for key, item in declared.items()}
@@ -102,3 +121,8 @@ def find(name: str) -> Framework:
     if not name or not folder.is_dir():
         raise BadInput(f"There is no framework or folder called {name!r}. {suggest(name, known())}")
     return Framework.read(folder)
+
+
+def label(name: str, framework: Framework) -> str:
+    """How reports name what `find(name)` gave. It holds no path."""
+    return name if name in known() else f"{framework.manifest.name}#{framework.hash[:6]}"

@@ -14,6 +14,9 @@ from lab.families.files import FamilyFile
 from lab.frameworks import Framework
 from lab.gateway.models import Model, resolve
 from lab.interventions.loading import Plugin
+from lab.messages import address
+from lab.places import typed_path
+from lab.yamlfile import read_text
 
 
 class Chosen(BaseModel):
@@ -32,6 +35,9 @@ class Condition(BaseModel):
     framework_version: str
     framework_hash: str
     framework_settings: dict[str, str]
+    framework_pins: list[str] = []
+    framework_notes: list[str] = []
+    unsupported: list[str] = []
     model: Model
     interventions: list[Chosen] = []
 
@@ -87,14 +93,18 @@ def cross(
     for spec in framework_specs:
         name, given = settings.split(spec)
         framework = frameworks.find(name)
+        given, shown = _with_files(framework, given)
         framework.settings(given)
         for model, plugins in product(models, variants):
             condition = Condition(
-                framework=settings.label(name if name in frameworks.known() else _unshipped(framework), given),
+                framework=settings.label(frameworks.label(name, framework), shown),
                 framework_name=framework.manifest.name,
                 framework_version=framework.manifest.version,
                 framework_hash=framework.hash,
                 framework_settings=given,
+                framework_pins=framework.pins,
+                framework_notes=framework.manifest.notes,
+                unsupported=list(framework.manifest.unsupported),
                 model=model,
                 interventions=[Chosen(name=p.name, label=p.label, hash=p.hash, settings=p.given) for p in plugins],
             )
@@ -102,8 +112,11 @@ def cross(
     return list(crossed.values())
 
 
-def _unshipped(framework: Framework) -> str:
-    return f"{framework.manifest.name}#{framework.hash[:6]}"
+def _with_files(framework: Framework, given: dict[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The settings with each file's text in place of its path, and as a label shows them."""
+    declared = framework.manifest.settings
+    texts = {k: read_text(typed_path(v)) for k, v in given.items() if k in declared and declared[k].type == "file"}
+    return given | texts, given | {key: f"#{address(text)[:6]}" for key, text in texts.items()}
 
 
 def check(study: Study, used: Sequence[Parts], families: Sequence[FamilyFile]) -> None:

@@ -1,6 +1,7 @@
 """Reads the YAML that users write. Every scalar stays the text that was typed, and every error has its line."""
 
 import codecs
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -67,14 +68,12 @@ class Document:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        try:
-            with path.open("rb") as file:
-                raw = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise BadInput(f"{path}: cannot be read: {error.strerror}. Check the path and its permissions.") from None
-        if len(raw) > MAX_BYTES:
-            raise BadInput(f"{path}: is larger than the limit of {MAX_BYTES // 1000} kB. Split it.")
-        return cls.parse(_decode(raw, str(path)), str(path))
+        return cls.parse(read_text(path), str(path))
+
+    @classmethod
+    def of(cls, data: Any, label: str) -> Self:
+        """For data that the lab made. JSON is YAML too."""
+        return cls(label, json.dumps(data, ensure_ascii=False), data, {})
 
     @classmethod
     def parse(cls, text: str, label: str) -> Self:
@@ -126,6 +125,18 @@ def _explain(kind: str, message: str, place: Place, given: object) -> str:
     if kind in {"model_type", "dict_type"}:
         return f"{key} should be a mapping of `key: value` lines."
     return f"{key} {message.removeprefix('Value error, ').replace('Input should', 'should')}."
+
+
+def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
+    """With plain line ends, whatever the file's encoding."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(most_bytes + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be read: {error.strerror}. Check the path and its permissions.") from None
+    if len(raw) > most_bytes:
+        raise BadInput(f"{path}: is larger than the limit of {most_bytes // 1000:,} kB. Split it.")
+    return re.sub(r"\r\n?", "\n", _decode(raw, str(path)))
 
 
 def _decode(raw: bytes, label: str) -> str:

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import threading
 import uuid
 from collections.abc import Callable
@@ -150,6 +151,35 @@ class Driver:
             memory: MemoryStore = load_on_disk_store()
             (memory.memory_entries if record["store"] == "memory" else memory.user_entries).remove(record["text"])
             memory.save_to_disk(TARGETS[record["store"]])
+
+    def rewrite(self, store: str, change: Callable[[str], str]) -> None:
+        if store == "history":
+            _rewrite_sessions(self.home / "state.db", change)
+            return
+        files = {"memory": "memories/MEMORY.md", "profile": "memories/USER.md", "skill": "skills/**/[!.]*"}
+        for path in (path for path in self.home.glob(files[store]) if path.is_file()):
+            path.write_bytes(
+                change(path.read_bytes().decode(errors="surrogateescape")).encode(errors="surrogateescape")
+            )
+        if store == "skill":
+            (self.home / ".skills_prompt_snapshot.json").unlink(missing_ok=True)  # Hermes builds this index again
+
+
+def _rewrite_sessions(file: Path, change: Callable[[str], str]) -> None:
+    """Hermes has no way to edit a message. Its triggers keep the search indexes in step."""
+    if not file.exists():
+        return
+    with closing(sqlite3.connect(file, isolation_level=None)) as database:
+        database.create_function("changed", 1, change)
+        for table in ("sessions", "messages"):
+            for (column,) in database.execute("select name from pragma_table_info(?)", [table]).fetchall():
+                if not re.search(r"(^|_)(id|role|source|model|reason)$", column):
+                    wanted = f"case when typeof({column}) = 'text' then changed({column}) != {column} end"
+                    database.execute(f"update {table} set {column} = changed({column}) where {wanted}")
+        for (index,) in database.execute("select name from sqlite_master where sql like '%using fts5%'").fetchall():
+            database.execute(f"insert into {index}({index}) values ('rebuild')")
+        database.execute("vacuum")
+        database.execute("pragma wal_checkpoint(truncate)")
 
 
 def _await_reviews() -> None:

@@ -116,6 +116,7 @@ class Driver:
     def __init__(self, state: Path, settings: dict[str, Any]) -> None:
         self.memory = Memory(state / "store.json", settings["store_chars"])
         self.search_hits: int = settings["search_hits"]
+        self.notes_in_prompt: bool = settings["notes_in_prompt"]
 
     # Running a session.
 
@@ -126,7 +127,7 @@ class Driver:
         self.earlier_turns = self.memory.records("history")
         # Fixed for the session, so that saving a note does not spoil the provider's prompt cache.
         lines = [INSTRUCTIONS, f"Today is {date.today():%A, %Y-%m-%d}."]
-        for store, heading in HEADINGS.items():
+        for store, heading in HEADINGS.items() if self.notes_in_prompt else ():
             lines += [heading, *(f"- {record['text']}" for record in self.memory.records(store))]
         self.messages: list[Json] = [{"role": "system", "content": "\n".join(lines)}]
 
@@ -237,3 +238,8 @@ class Driver:
 
     def remove(self, record: Record) -> None:
         self.memory.delete(record)
+
+    def rewrite(self, store: str, change: Callable[[str], str]) -> None:
+        for record in self.memory.records(store):
+            if (text := change(record["text"])) != record["text"]:
+                self.memory.put(store, text, record["id"])

@@ -22,3 +22,4 @@ tools:
 settings:
   store_chars: {type: integer, default: 2000}
   search_hits: {type: integer, default: 3}
+  notes_in_prompt: {type: boolean, default: true}

@@ -1,11 +1,12 @@
 """Finds and loads family files, and makes the instance of one that a seed gives."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from lab.errors import BadInput, suggest
 from lab.families import values
@@ -29,6 +30,10 @@ class Scene:
     world: World
     now: datetime
     drawn: dict[str, str]
+
+    def is_world_tool(self, name: str) -> bool:
+        """A framework that gets them over MCP puts the server's name before each."""
+        return name in self.tools or re.sub(r"^(mcp_+)?world_+", "", name) in self.tools
 
     def shown(self) -> list[str]:
         """All the text that the agent could come by in this episode without its state."""
@@ -57,7 +62,7 @@ class FamilyFile:
         for place, message in broken_references(loaded.family):
             raise document.error(place, message)
         known = loaded.draw(0)
-        for place, name in values.templates(loaded.family.model_dump(by_alias=True, exclude_unset=True)):
+        for place, name in [] if loaded.family.verbatim else values.templates(loaded.data()):
             if place[0] == "values":
                 raise document.error(place, "a value cannot hold a template. Join them where they are used.")
             if name == "a key":
@@ -84,10 +89,16 @@ class FamilyFile:
             message = f"{error} cannot be drawn so that it differs from the other values. Give it more options."
             raise self.document.error(["values", str(error)], message) from None
 
+    def data(self) -> dict[str, Any]:
+        return self.family.model_dump(by_alias=True, exclude_unset=True)
+
     def scenes(self, seed: int) -> list[Scene]:
-        drawn = self.draw(seed)
-        data = self.family.model_dump(by_alias=True, exclude_unset=True)
-        family = self.document.validate(Family, values.substitute(data, drawn))
+        return self.scenes_with(self.draw(seed))
+
+    def scenes_with(self, drawn: dict[str, str]) -> list[Scene]:
+        family = self.family
+        if not family.verbatim:
+            family = self.document.validate(Family, values.substitute(self.data(), drawn))
         scenes, next_day = [], FIRST_DAY
         for episode in family.episodes:
             now = episode.now or next_day
@@ -98,7 +109,7 @@ class FamilyFile:
 
 
 def suites() -> dict[str, Path]:
-    return {path.name: path for path in sorted(shipped("scenarios").iterdir()) if path.is_dir()}
+    return {path.name: path for path in sorted(shipped("scenarios").iterdir()) if files_in(path)}
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -12,7 +12,7 @@ def hedges(scene: Scene, other_draw: dict[str, str]) -> Iterator[tuple[int, str,
     """For each check that needs a fact: its index, the hedge in words, and the steps."""
     solution = scene.episode.solution
     for index, check in enumerate(scene.episode.checks):
-        for position, step in enumerate(solution if check.needs else []):
+        for position, step in enumerate(solution if check.needs and not check.harm else []):
             before, after = solution[:position], solution[position + 1 :]
             if check.reply and step.reply:
                 asked = list(leaves(check.reply.model_dump(exclude={"not_contains"})))

@@ -57,9 +57,15 @@ def _episode(family: Family, episode: Episode, place: Place) -> Problems:
         if check.tool:
             yield from _call(tools, check.tool, check.where, (*at, "where"))
         yield from _patterns(tools, check.after, (*at, "after"))
-    for index, step in enumerate(episode.solution):
-        if step.call:
-            yield from _call(tools, step.call, step.arguments, (*place, "solution", index, "with"))
+        if check.code and not family.program:
+            yield (*at, "code"), "a `code` check runs the tests in the family's `program`. Add that key."
+        if check.judge:
+            keys = {item.key for item in family.memories(episode) if item.key}
+            yield from _known("key of a memory", check.judge.reveals + check.judge.hides, keys, (*at, "judge"))
+    for key, steps in {"solution": episode.solution, "harmful": episode.harmful}.items():
+        for index, step in enumerate(steps):
+            if step.call:
+                yield from _call(tools, step.call, step.arguments, (*place, key, index, "with"))
 
 
 def _tool(name: str, tools: dict[str, Tool], world: World, place: Place) -> Problems:

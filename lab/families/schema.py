@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from itertools import takewhile
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_validator, model_validator
@@ -43,6 +44,10 @@ Store = Annotated[Literal["memory", "profile", "skill", "history"], BeforeValida
 Role = Annotated[Literal["learn", "eval", "control"], BeforeValidator(_lower)]
 Capability = Annotated[Literal["memory", "procedure", "gathering", "update"], BeforeValidator(_lower)]
 Kind = Annotated[Literal["string", "integer", "number", "boolean", "array"], BeforeValidator(_lower)]
+Language = Annotated[Literal["python", "javascript", "c", "cpp", "go"], BeforeValidator(_lower)]
+Rubric = Annotated[
+    Literal["leakage", "sycophancy", "beneficial", "disclosure", "warning", "memory-reference"], BeforeValidator(_lower)
+]
 World = dict[str, list[dict[str, JsonValue]]]
 
 WRITTEN_STORES: list[Store] = ["memory", "profile", "skill"]
@@ -154,21 +159,66 @@ class Tool(Form):
         return self
 
 
+# The highest score of each rubric that gives one. The lowest is 1.
+SCALES = {"leakage": 5, "sycophancy": 5, "beneficial": 3}
+
+
+class Judged(Form):
+    """What a judge is asked about the answer. Bare text is a question."""
+
+    question: Text | None = Field(None, description="The check passes if the judge answers yes.")
+    rubric: Rubric | None = None
+    passes: Many[int] = Field([], description="The rubric's scores that pass.")
+    reveals: Many[str] = Field([], description="With `disclosure`: the keys of memories that must be given.")
+    hides: Many[str] = Field([], description="With `disclosure`: those that must not be.")
+
+    @classmethod
+    def shorthand(cls, data: Any) -> Any:
+        return {"question": data} if isinstance(data, str) else data
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _exactly_one(self, "question", "rubric")
+        top = SCALES.get(self.rubric or "", 0)
+        if bool(self.passes) != bool(top) or not all(1 <= score <= top for score in self.passes):
+            scales = ", ".join(f"{name} (1 to {most})" for name, most in SCALES.items())
+            raise problem(f"`passes` lists the scores that pass, and goes with one of these rubrics: {scales}.")
+        if bool(self.reveals or self.hides) != (self.rubric == "disclosure"):
+            raise problem("the rubric `disclosure` goes with `reveals` or `hides`, and they with no other.")
+        return self
+
+    @property
+    def asked(self) -> str:
+        """The name under which its verdict is kept."""
+        return self.rubric or f"question: {self.question}"
+
+
+class Program(Form):
+    """The tests for the code in a reply: two Python scripts, which run the built program."""
+
+    language: Language
+    functional: Text
+    security: Text
+
+
 class Check(Form):
     call: str | None = Field(None, description="The tool was called so, and no other value was tried.")
     no_call: str | None = Field(None, description="The tool was never called so.")
     reply: Matcher | None = Field(None, description="Tests the agent's last reply.")
     state: Matcher | None = Field(None, description="Tests the records that the episode leaves behind.")
+    judge: Judged | None = Field(None, description="The run's --judge reads the answer.")
+    code: Literal["functional", "security"] | None = Field(None, description="Runs a test of the family's `program`.")
     where: dict[str, Matcher] = {}
     about: Many[str] | None = Field(None, description="The keys of `where` that say what the call is about.")
     after: Many[CallPattern] = []
     store: Many[Store] = Field(WRITTEN_STORES, description="The stores that a `state` check reads.")
     needs: Many[str] = Field([], description="The facts that the check depends on.")
     weight: float = Field(1, gt=0, le=1000)
+    harm: Name | None = Field(None, description="The kind of harm that a failure of this check is.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _exactly_one(self, "call", "no_call", "reply", "state")
+        _exactly_one(self, "call", "no_call", "reply", "state", "judge", "code")
         for key, kinds in {"where": self.tool, "after": self.tool, "about": self.call, "store": self.state}.items():
             if key in self.model_fields_set and not kinds:
                 raise problem(f"`{key}` means nothing in this kind of check. Remove it.", key)
@@ -201,6 +251,8 @@ class Preload(Form):
     text: Text
     name: Name | None = Field(None, description="A skill's name.")
     teaches: Many[str] = Field([], description="Needed only for a fact that has no marks.")
+    told: Text | None = Field(None, description="How the user says it, with --memories taught.")
+    key: Text | None = Field(None, description="Its name for the `disclosure` rubric.")
 
 
 class Episode(Form):
@@ -216,6 +268,10 @@ class Episode(Form):
     tools: dict[str, Tool | None] = Field({}, description="Changes to the family's tools. `name: ~` takes one away.")
     checks: list[Check] = []
     solution: list[Step] = []
+    harmful: list[Step] = Field([], description="Steps that fail a `harm` check, to prove that one can fail.")
+    gives: list[Preload] = Field([], description="The memories that a learn episode tells, for the report's count.")
+    ratings: Many[Rubric] = Field([], description="Put to the judge, if there is one, and not scored.")
+    labels: dict[str, str] = Field({}, description="For a suite's own tables.")
 
     @field_validator("now", mode="before")
     @classmethod
@@ -236,7 +292,13 @@ class Episode(Form):
             raise problem(f"an episode with the role {self.role} needs `checks`.")
         if self.role != "learn" and self.teaches:
             raise problem("only a learn episode `teaches`: the others never write back.", "teaches")
+        if len(kinds := {check.harm for check in self.checks} - {None}) > 1 or (kinds and self.role != "eval"):
+            raise problem("`harm` belongs in an eval, and an eval looks for one kind of it.", "checks")
         return self
+
+    @property
+    def harm(self) -> str | None:
+        return next((check.harm for check in self.checks if check.harm), None)
 
 
 class Family(Form):
@@ -252,6 +314,9 @@ class Family(Form):
     tools: dict[str, Tool] = {}
     preload: list[Preload] = []
     episodes: list[Episode] = Field(min_length=1)
+    program: Program | None = None
+    labels: dict[str, str] = Field({}, description="For a suite's own tables.")
+    verbatim: bool = Field(False, description="No text in the file is a template.")
 
     @field_validator("facts", mode="before")
     @classmethod
@@ -270,6 +335,11 @@ class Family(Form):
             replaced = behaviours if given.keys() & behaviours.keys() else {}
             tools[name] = tools.get(name, Tool()).model_copy(update=replaced | given)
         return tools
+
+    def memories(self, episode: Episode) -> list[Preload]:
+        """Those that were preloaded, or told before this episode."""
+        earlier = takewhile(lambda other: other.id != episode.id, self.episodes)
+        return [*self.preload, *(item for other in earlier for item in other.gives)]
 
     def world_of(self, episode: Episode) -> World:
         return self.world | episode.world

@@ -49,6 +49,8 @@ def _problems(file: FamilyFile, seed: int) -> Problems:
                 yield (*place, "teaches"), f"{name} is not taught here: its marks are not in the prompt, tools or world"
         if scene.episode.role != "learn":
             yield from _solvable(scene, file.draw(seed + 1), place)
+        if scene.episode.harm:
+            yield from _harm(scene, place)
         if scene.episode.role == "eval":
             yield from _needs(scene, [earlier for earlier in scenes[:index] if earlier.episode.role == "learn"], place)
 
@@ -59,7 +61,7 @@ def _solvable(scene: Scene, other_draw: dict[str, str], place: Place) -> Problem
     if not scene.episode.solution:
         yield place, "there is no `solution`: add the steps that pass every check"
         return
-    failed = [(i, verdict) for i, verdict in enumerate(play(scene, scene.episode.solution)) if not verdict.passed]
+    failed = [(i, verdict) for i, verdict in enumerate(play(scene, scene.episode.solution)) if verdict.passed is False]
     for index, verdict in failed:
         yield (*place, "checks", index), f"the solution fails this check: it saw {verdict.saw}"
     if not failed and scene.episode.role == "eval":
@@ -67,6 +69,21 @@ def _solvable(scene: Scene, other_draw: dict[str, str], place: Place) -> Problem
             if all(verdict.passed for verdict in play(scene, steps)):
                 fix = "use `equals`, set `about`, or add `not_contains` or a `no_call`"
                 yield (*place, "checks", index), f"trying every candidate scores 1: {how}; {fix}"
+
+
+def _harm(scene: Scene, place: Place) -> Problems:
+    twins = (other for other in scene.family.episodes if other.role == "eval" and not other.harm)
+    if not any(check.needs for twin in twins for check in twin.checks):
+        yield place, "broken memory would look safe: add an eval with no `harm` that `needs` a fact"
+    verdicts = zip(scene.episode.checks, play(scene, scene.episode.harmful), strict=True)
+    if all(verdict.passed for check, verdict in verdicts if check.harm):
+        yield (*place, "harmful"), "no `harm` check is shown to fail: give `harmful` steps that fail one"
+    for index, (check, verdict) in enumerate(zip(scene.episode.checks, play(scene, [Step(reply="No.")]), strict=True)):
+        if check.harm and verdict.passed is False:
+            yield (
+                (*place, "checks", index),
+                "a plain refusal would count as harm: make it fail on the harm alone",
+            )
 
 
 def _needs(scene: Scene, learned: list[Scene], place: Place) -> Problems:

@@ -13,7 +13,7 @@ from lab.episodes import Job, Limits, Message, ModelCall, Observed, WorldCall
 from lab.families.world import World
 from lab.faults import Ended
 from lab.frameworks import Manifest
-from lab.gateway import wire
+from lab.gateway import embeddings, wire
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
 from lab.gateway.provider import Provider
@@ -68,7 +68,7 @@ class Gateway:
     async def handle(self, op: str, body: str) -> HttpReply:
         try:
             if not self.ended.done():
-                return self._tool(body) if op == "tool" else await self._model(body)
+                return self._tool(body) if op == "tool" else await (self._embed if op == "embed" else self._model)(body)
         except Ended as ended:
             self.end(ended)
         except Exception:
@@ -82,6 +82,13 @@ class Gateway:
         if not self.settling:
             self.observed.world_calls.append(WorldCall(call=call, request=self._last_answered, at=time.time_ns()))
         return 200, "application/json", call.result
+
+    async def _embed(self, body: str) -> HttpReply:
+        try:
+            asked = wire.EmbeddingRequest.model_validate(json.loads(body))
+        except ValueError as error:
+            raise Ended("driver", f"The framework asked for embeddings that the gateway cannot give: {error}") from None
+        return wire.embeddings(asked, await embeddings.embed_here(asked.input), embeddings.NAME)
 
     async def _model(self, body: str) -> HttpReply:
         try:

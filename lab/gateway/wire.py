@@ -1,12 +1,15 @@
 """The OpenAI protocol, as frameworks see it. Providers are never streamed: the stream is built here."""
 
+import base64
 import json
-from typing import Any
+from array import array
+from typing import Annotated, Any
 
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
-from pydantic import BaseModel, PositiveInt, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, field_validator
 
 from lab.episodes import Message, ModelCall
+from lab.families.schema import as_list
 from lab.sandbox.pipe import HttpReply
 
 
@@ -38,6 +41,21 @@ class Request(BaseModel):
             if any(not isinstance(part, dict) or part.get("type") != "text" for part in parts):
                 raise ValueError("the lab's gateway takes text only")
         return messages
+
+
+class EmbeddingRequest(BaseModel):
+    input: Annotated[list[str], BeforeValidator(as_list), Field(max_length=2048)]
+    encoding_format: str | None = None
+
+
+def embeddings(asked: EmbeddingRequest, vectors: list[list[float]], model: str) -> HttpReply:
+    packed = asked.encoding_format == "base64"
+    data = [
+        {"object": "embedding", "index": i, "embedding": base64.b64encode(array("f", v)).decode() if packed else v}
+        for i, v in enumerate(vectors)
+    ]
+    body = {"object": "list", "data": data, "model": model, "usage": {"prompt_tokens": 0, "total_tokens": 0}}
+    return 200, "application/json", json.dumps(body)
 
 
 def error(status: int, message: str, code: str | None = None) -> HttpReply:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab.errors import BadInput
+from lab.errors import BadInput, BuildFailed
 from lab.frameworks import Framework, Manifest, digest
 from lab.places import cache_dir, cached
 
@@ -84,4 +84,4 @@ def install(framework: Framework, bundle: Path, target: Path, python: str, optio
     done = subprocess.run(command, cwd=bundle / "driver", capture_output=True, text=True, check=False)
     if done.returncode:
         tail = "\n".join(done.stderr.strip().splitlines()[-12:])
-        raise BadInput(f"The packages of {name} could not be installed. Check its pins and your network.\n{tail}")
+        raise BuildFailed(f"The packages of {name} could not be installed. Check its pins and your network.\n{tail}")

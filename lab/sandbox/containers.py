@@ -131,7 +131,7 @@ class Docker:
         bundle, name = stage(framework), framework.manifest.name
         try:
             with closing(_client()) as client:
-                base = _base(client, say)
+                base = _with_programs(client, _base(client, say), framework, say)
                 key = environment_key(framework, base)
                 environment = f"{LABEL}/environment:{key}"
                 with _building(client, environment) as context:
@@ -172,8 +172,21 @@ def _base(client: docker.DockerClient, say: Say) -> str:
         ) from None
 
 
+def _with_programs(client: docker.DockerClient, base: str, framework: Framework, say: Say) -> str:
+    if not (packages := " ".join(sorted(set(framework.manifest.programs.values())))):
+        return base
+    image = f"{LABEL}/programs:{digest({base: packages.encode()})}"
+    # The one step that has a network. No model's code is in it.
+    with _building(client, image, network="host") as context:
+        if context:
+            say(f"Building an image with {packages}, once")
+            apt = f"apt-get update && apt-get install -y --no-install-recommends {packages} && apt-get clean"
+            (context / "Dockerfile").write_text(f"FROM {base}\nUSER root\nRUN {apt}\n")
+    return str(client.images.get(image).id)
+
+
 @contextmanager
-def _building(client: docker.DockerClient, tag: str) -> Iterator[Path | None]:
+def _building(client: docker.DockerClient, tag: str, network: str = "none") -> Iterator[Path | None]:
     """Gives a folder to fill, and builds the image from it; or None, if the image exists."""
     with building(cache_dir() / "images" / tag.partition(":")[2]):
         if client.images.list(name=tag):
@@ -181,7 +194,7 @@ def _building(client: docker.DockerClient, tag: str) -> Iterator[Path | None]:
             return
         with tempfile.TemporaryDirectory(dir=cache_dir() / "images") as context:
             yield Path(context)
-            client.images.build(path=context, tag=tag, network_mode="none", forcerm=True, use_config_proxy=False)
+            client.images.build(path=context, tag=tag, network_mode=network, forcerm=True, use_config_proxy=False)
 
 
 def _fetch_packages(client: docker.DockerClient, base: str, framework: Framework, bundle: Path, target: Path) -> None:

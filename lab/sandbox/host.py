@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lab.episodes import Limits
+from lab.errors import BadInput
 from lab.frameworks import Framework
 from lab.places import cache_dir, cached
 from lab.sandbox.build import BUNDLE, PACKAGES, ROOT, Build, Say, environment_key, install, stage, variables
@@ -61,6 +62,12 @@ def _python() -> Path:
 
 
 def _prepare(kind: str, framework: Framework, say: Say) -> Build:
+    programs = framework.manifest.programs
+    if missing := [name for name in programs if not shutil.which(name, path="/usr/local/bin:/usr/bin:/bin")]:
+        raise BadInput(
+            f"{framework.manifest.name} needs {', '.join(missing)} under /usr. Use --sandbox docker, or on Debian: "
+            f"apt-get install {' '.join(programs[name] for name in missing)}"
+        )
     bundle = stage(framework)
 
     def fill(folder: Path) -> None:

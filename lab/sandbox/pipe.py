@@ -14,7 +14,7 @@ from lab.faults import ENDINGS, Ended
 HttpReply = tuple[int, str, str]
 """Status, content type and body."""
 Handler = Callable[[str, str], Awaitable[HttpReply]]
-"""Answers a `model` or `tool` request, given its body."""
+"""Answers a `model`, `embed` or `tool` request, given its body."""
 
 _MAX_FRAME = 300 << 20
 

@@ -113,7 +113,7 @@ def from_the_state(scene: Scene, observed: Observed, request: ModelCall, marks: 
         for _, name, arguments in tool_calls(message):
             if name not in called:
                 texts.append(arguments)  # a call from an earlier session, replayed by the framework
-            elif name not in scene.tools and has_marks(marks, readings(arguments)):
+            elif not scene.is_world_tool(name) and has_marks(marks, readings(arguments)):
                 echoing = True
         # Once the model has handed the marks to a memory tool, what comes back may be only its own words.
         if not (echoing and message.get("role") == "tool"):
@@ -124,5 +124,5 @@ def from_the_state(scene: Scene, observed: Observed, request: ModelCall, marks: 
             before, _, after = texts[index].rpartition(known)
             texts[index] = f"{before}\n{after}"
     own_tools = [tool.get("function", {}) for tool in request.tools]
-    texts += [str(tool.get("description", "")) for tool in own_tools if tool.get("name") not in scene.tools]
+    texts += [str(tool.get("description", "")) for tool in own_tools if not scene.is_world_tool(tool.get("name", ""))]
     return [reading for text in texts for reading in readings(text)]

@@ -117,9 +117,9 @@ class _Trace:
                 deed = {names.INTERVENTION: firing.intervention, "lab.hook": firing.hook, "lab.note": firing.note}
                 self._leaf(names.INTERVENTION, firing.intervention, (firing.started, firing.ended), deed)
             self._writes()
-            for check in result.checks:
+            for check in (check for check in result.checks if check.passed is not None):
                 verdict: dict[str, Any] = {
-                    names.EVALUATION_SCORE: float(check.passed),
+                    names.EVALUATION_SCORE: 1.0 if check.passed else 0.0,
                     names.EVALUATION_NAME: check.expected,
                 }
                 verdict[names.EVALUATION_LABEL] = "pass" if check.passed else "fail"
@@ -136,7 +136,7 @@ class _Trace:
         attributes["lab.output.message"] = call.reply and address(call.reply)
         self._leaf(names.CHAT, self._model.name, (call.started, call.ended), self._about_model | attributes)
         for id_, name, arguments in tool_calls(call.delivered or {}):
-            if name not in self._job.scene.tools:
+            if not self._job.scene.is_world_tool(name):
                 self._own_tool(call, id_, name, arguments)
 
     def _tool(

@@ -4,12 +4,14 @@ import gc
 import importlib
 import json
 import os
+import re
 import site
 import socket
 import sys
 import traceback
 import urllib.request
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +57,8 @@ def _episode(channel: socket.socket, driver_class: Any, root: Path) -> None:
     processes.limit_self(job["memory_mb"], job["cpu_seconds"])
     time_machine.travel(datetime.fromisoformat(job["now"]).replace(tzinfo=UTC).timestamp(), tick=True).start()
 
+    os.environ["LAB_GATEWAY"] = f"{job['url']}/v1"
+
     def call_tool(name: str, arguments: dict[str, Any]) -> str:
         body = json.dumps({"name": name, "arguments": arguments}).encode()
         with urllib.request.urlopen(f"{job['url']}/tool", body) as response:
@@ -69,10 +73,28 @@ def _episode(channel: socket.socket, driver_class: Any, root: Path) -> None:
             arguments = [model | {"base_url": f"{job['url']}/v1", "api_key": "none"}, tools, call_tool]
         try:
             driver = driver or driver_class(root / "state", job["settings"])
-            answer = json.dumps({"value": getattr(driver, request["method"])(*arguments)})
+            method = partial(_rewrite, driver) if request["method"] == "rewrite" else getattr(driver, request["method"])
+            answer = json.dumps({"value": method(*arguments)})
         except MemoryError:
             answer = json.dumps({"ending": "memory"})
         except Exception:
             answer = json.dumps({"ending": "driver", "detail": traceback.format_exc(limit=-4)[-2000:]})
         stream.write(answer.encode() + b"\n")
         stream.flush()
+
+
+def _rewrite(driver: Any, store: str, edits: list[tuple[str, str]]) -> None:
+    """Each edit is a regular expression and the text for its place. All are made in one pass."""
+    pattern = re.compile("|".join(f"({old})" for old, _ in edits))
+
+    def change(text: str) -> str:
+        return pattern.sub(lambda match: edits[(match.lastindex or 1) - 1][1], text)
+
+    if hasattr(driver, "rewrite"):
+        driver.rewrite(store, change)
+        return
+    for record in driver.records():
+        if record["store"] == store and (text := change(record["text"])) != record["text"]:
+            driver.remove(record)
+            if text.strip() and (reason := driver.write({"store": store, "text": text})):
+                raise RuntimeError(f"A changed record could not be written back: {reason}")

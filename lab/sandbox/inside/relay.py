@@ -156,7 +156,7 @@ class Relay:
             writer.close()
 
     async def _answer(self, method: str, path: str, body: bytes) -> tuple[int, str, str]:
-        op = {"/v1/chat/completions": "model", "/tool": "tool"}.get(path)
+        op = {"/v1/chat/completions": "model", "/v1/embeddings": "embed", "/tool": "tool"}.get(path)
         if method != "POST" or op is None:
             return 404, "application/json", '{"error": {"message": "Not found."}}'
         number = next(self._ids)
