@@ -1,0 +1,44 @@
+"""Runs the conformance check of one framework, and prints its steps."""
+
+import asyncio
+import textwrap
+from collections import Counter
+
+from lab import study
+from lab.cli.terminal import busy, say
+from lab.conformance.steps import judge
+from lab.conformance.trials import Examiner
+from lab.episodes import Limits
+from lab.gateway import embeddings
+from lab.sandbox import kinds
+from lab.text import printable
+
+TIMEOUT_SECONDS = 120.0
+_WORDS = {True: "passed", False: "FAILED", None: "unknown"}
+
+
+def conforms(spec: str, sandbox: str) -> bool:
+    """Whether no step failed. An unknown one is no failure."""
+    # The stand-in answers in this process, so the address is never used.
+    ((condition, parts),) = study.cross([spec], ["openai/scripted"], "http://127.0.0.1/v1")
+    manifest = parts.framework.manifest
+    with busy("Preparing the sandbox"):
+        (build,) = kinds.prepare(sandbox, [parts.framework], say)
+    if build.kind == "process":
+        say(f"Warning: {kinds.NO_WALLS}")
+    if manifest.embeddings:
+        embeddings.ensure_weights(say)
+    limits = Limits(memory_mb=max(Limits().memory_mb, manifest.memory_mb), timeout_seconds=TIMEOUT_SECONDS)
+    examiner = Examiner(build, parts.framework.settings(condition.framework_settings), condition.model, limits)
+    with busy(f"Checking {manifest.name}"):
+        verdicts = judge(asyncio.run(examiner.run()), manifest)
+
+    print(printable(f"{condition.framework} {manifest.version}, sandbox {build.kind}, with a scripted model"))
+    for name, verdict in verdicts.items():
+        print(f"  {_WORDS[verdict.passed]:8}{name}")
+        log = f"\nThe end of its log:\n{textwrap.indent(verdict.log, '  ')}" if verdict.log else ""
+        if verdict.detail:
+            print(textwrap.indent(printable(verdict.detail.strip() + log), " " * 12))
+    counts = Counter(verdict.passed for verdict in verdicts.values())
+    print(f"{counts[True]} of {len(verdicts)} steps passed, {counts[False]} failed, {counts[None]} unknown.")
+    return not counts[False]
