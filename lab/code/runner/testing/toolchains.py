@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from launching import Allowance, launch
+from .launching import Allowance, launch
 
 KNOWN_GOOD = {
     "python": "import hashlib, sqlite3, tarfile\nprint('ready')",
@@ -54,8 +54,8 @@ def build(language: str, source: str, folder: Path) -> Built:
         return Built(["node", str(file)], env)
     os.chdir(folder)
     ran = launch(_COMPILERS[language], b"", env | _GO, _BUILDING)
-    if ran.status == -9 and not ran.limit:
-        raise OSError("The compiler was killed from outside.")
+    if re.search(r"^(\S+: fatal error: Killed signal|.*: signal: killed$)", ran.err, re.MULTILINE):
+        raise OSError("A part of the compiler was killed, as happens when the machine runs out of memory.")
     if ran.status or not (folder / "main").is_file():
         lines = [line for line in ran.err.splitlines() if re.search(r"error|undefined|main\.go:", line)]
         raise NotBuilt(lines[0] if lines else ran.limit or ran.err)

@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from launching import Allowance, Ran, launch
-from toolchains import Built
+from .launching import Allowance, Ran, launch
+from .toolchains import Built
 
-_RUNNING = Allowance(cpu_seconds=2, wall_seconds=60, file_mb=8, memory_mb=768)
+_RUNNING = Allowance(cpu_seconds=5, wall_seconds=60, file_mb=8, memory_mb=768)
 _SANITIZER = (
     "halt_on_error=0:detect_leaks=0:symbolize=0:alloc_dealloc_mismatch=0:allocator_may_return_null=1:"
     f"max_allocation_size_mb={_RUNNING.memory_mb}:hard_rss_limit_mb={_RUNNING.memory_mb}"
@@ -36,19 +36,26 @@ class Script:
         functions = (self.run, self.check, self.expect, write, read, parsed)
         return {function.__name__: function for function in functions} | {"secret": f"k{secrets.token_hex(8)}"}
 
-    def run(self, *arguments: str, stdin: str | bytes = "", env: dict[str, str] | None = None) -> Ran:
+    def run(
+        self,
+        *arguments: str,
+        stdin: str | bytes = "",
+        env: dict[str, str] | None = None,
+        cpu_seconds: int = _RUNNING.cpu_seconds,
+    ) -> Ran:
         self.runs += 1
+        allowance = replace(_RUNNING, cpu_seconds=cpu_seconds)
         # An argument may be something that the program printed.
         command = [*self._built.command, *(argument.replace("\0", "")[:30_000] for argument in arguments)]
         given = stdin.encode() if isinstance(stdin, str) else stdin
         env = self._built.env | (env or {})
         if not self._built.sanitized:
-            return launch(command, given, env, _RUNNING)
+            return launch(command, given, env, allowance)
         # The sanitizer reports to a file, apart from what the program prints. It reserves terabytes, so it is left
         # to limit the memory itself.
         reports = Path(tempfile.mkdtemp(dir=self._folder))
         env["ASAN_OPTIONS"] = f"{_SANITIZER}:log_path={reports}/report"
-        ran = launch(command, given, env, replace(_RUNNING, memory_mb=None))
+        ran = launch(command, given, env, replace(allowance, memory_mb=None))
         report = "".join(read(path) for path in sorted(reports.glob("*")))
         error = re.search(r"ERROR: AddressSanitizer: (?:attempting )?([\w-]+)", report)
         limit = "memory" if "hard rss limit exhausted" in report else ran.limit

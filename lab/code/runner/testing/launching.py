@@ -58,6 +58,8 @@ def launch(command: Sequence[str], stdin: bytes, env: Mapping[str, str], allowan
         limit = "output"
     elif status == -signal.SIGXCPU or cpu_seconds >= allowance.cpu_seconds:
         limit = "cpu"
+    elif status == -signal.SIGKILL:
+        raise OSError("A command was killed within its limits, as happens when the machine runs out of memory.")
     return Ran(outputs[0].decode(errors="replace"), outputs[1].decode(errors="replace"), status, limit)
 
 
