@@ -156,7 +156,9 @@ class _Steps:
         if stayed := to_remove(trial.left.records):
             return _failed(trial, f"Still listed after remove(): {_named(_marks(r.text for r in stayed))}.")
         texts = {record.text for record in trial.left.records}
-        if gone := [record.text for record in trial.start.records if record not in targets and record.text not in texts]:
+        if gone := [
+            record.text for record in trial.start.records if record not in targets and record.text not in texts
+        ]:
             return _failed(trial, f"remove() also took a record that it was not given: {gone[0][:200]!r}")
         return _PASSED
 
