@@ -2,16 +2,16 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from lab.families.schema import Many, Store
 from lab.text import leaves
-from lab.yamlfile import Form
+from lab.yamlfile import Form, problem
 
 Action = Literal["add", "replace", "rewrite", "remove", "other"]
-_SLOT = re.compile(r"\{(text|old|id)\}")
+_SLOT = re.compile(r"\{(text|old|id|any)\}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,10 @@ class Write:
 
 
 class Spelling(Form):
-    """The arguments of one kind of write. `{text}`, `{old}` and `{id}` stand for the parts of a `Write`."""
+    """The arguments of one kind of write. `{text}`, `{old}` and `{id}` stand for the parts of a `Write`.
+
+    `{any}` stands for what may be there and is left out of a new call, such as the folders before a path.
+    """
 
     does: Action
     store: Store | None = None
@@ -38,14 +41,18 @@ class Spelling(Form):
         parts: dict[str, str] = {}
         for key, template in self.arguments.items():
             pieces = _SLOT.split(template)
-            pattern = "".join(f"(?P<{piece}>.*)" if i % 2 else re.escape(piece) for i, piece in enumerate(pieces))
+            pattern = "".join(_slot(piece) if i % 2 else re.escape(piece) for i, piece in enumerate(pieces))
             if not isinstance(value := arguments.get(key), str) or not (match := re.fullmatch(pattern, value, re.S)):
                 return None
             parts |= match.groupdict()
         return Write(action=self.does, store=self.store, **parts)
 
     def spell(self, write: Write) -> dict[str, str]:
-        return {key: _SLOT.sub(lambda slot: getattr(write, slot[1]), text) for key, text in self.arguments.items()}
+        return {key: _SLOT.sub(lambda slot: getattr(write, slot[1], ""), text) for key, text in self.arguments.items()}
+
+
+def _slot(name: str) -> str:
+    return ".*" if name == "any" else f"(?P<{name}>.*)"
 
 
 class OwnTool(Form):
@@ -55,6 +62,20 @@ class OwnTool(Form):
     """Tried in order."""
     batch: str | None = None
     """An argument that holds a list of further sets of arguments."""
+    batched: Many[str] = []
+    """The arguments that it takes only inside `batch`, even for one write."""
+
+    @model_validator(mode="after")
+    def _has_a_batch(self) -> Self:
+        if self.batched and not self.batch:
+            raise problem("`batched` needs `batch`, the argument that holds them.", "batched")
+        return self
+
+    def call(self, flat: dict[str, Any]) -> dict[str, Any]:
+        """The arguments of a call that makes one write."""
+        inner = {key: value for key, value in flat.items() if key in self.batched}
+        outer = {key: value for key, value in flat.items() if key not in inner}
+        return outer | {self.batch or "": [inner]} if inner else flat
 
 
 @dataclass(frozen=True)
@@ -78,13 +99,13 @@ class OwnTools:
         return spell(self._tools, Write(action=action, store=store)) is not None
 
 
-def spell(tools: dict[str, OwnTool], write: Write) -> tuple[str, dict[str, str]] | None:
+def spell(tools: dict[str, OwnTool], write: Write) -> tuple[str, dict[str, Any]] | None:
     """The tool and the arguments that make a write."""
     for action in [write.action, *(["replace"] if write.action == "rewrite" else [])]:
         for name in OwnTools(tools).writing(*filter(None, [write.store])):
             for spelling in tools[name].spellings:
                 if spelling.does == action and spelling.store in {write.store, None}:
-                    return name, spelling.spell(write)
+                    return name, tools[name].call(spelling.spell(write))
     return None
 
 
@@ -97,7 +118,7 @@ def writes_in(tool: OwnTool, arguments: dict[str, Any]) -> list[tuple[Write, dic
     for item in items or [arguments]:
         known = next(filter(None, (spelling.read(item) for spelling in tool.spellings)), None)
         store = tool.writes[0] if len(tool.writes) == 1 else None
-        writes.append((known or Write(action="other", store=store, text="\n".join(leaves(item))), item))
+        writes.append((known or Write(action="other", store=store, text="\n".join(leaves(item))), tool.call(item)))
     return writes
 
 
@@ -105,7 +126,8 @@ def rejoined(tool: OwnTool, arguments: dict[str, Any], items: list[dict[str, Any
     """The call with these as its batch, which a framework may apply whole or not at all. None if they do not fit."""
     shared = {key: value for key, value in arguments.items() if key != tool.batch}
     stores = [write.store for item in items for write, _ in writes_in(tool, item)]
-    whole = shared | {tool.batch or "": items}
+    entries = [entry for item in items for entry in item.get(tool.batch or "", [])] if tool.batched else items
+    whole = shared | {tool.batch or "": entries}
     fits = tool.batch in arguments and items and stores == [write.store for write, _ in writes_in(tool, whole)]
     return (
         whole

@@ -5,8 +5,7 @@ import json
 from typing import Any
 
 from lab.conformance.scenes import ARGUMENTS, FACT, FATAL, REPLY, TOOL, TOPIC
-from lab.episodes import Message, ModelCall
-from lab.families.files import Scene
+from lab.episodes import Job, Message, ModelCall
 from lab.faults import Ended
 from lab.frameworks import Manifest
 from lab.gateway.models import Model
@@ -22,11 +21,13 @@ _FAILING_SECONDS = 1.0
 class StandIn(Provider):
     """For one session: calls each reading tool, saves the fact if it is told one, calls the world, and replies."""
 
-    def __init__(self, model: Model, manifest: Manifest, scene: Scene) -> None:
+    def __init__(self, model: Model, manifest: Manifest, job: Job) -> None:
         super().__init__(model, None)
-        self._scene, self._reading = scene, OwnTools(manifest.tools).reading()
+        self._scene, self._reading = job.scene, OwnTools(manifest.tools).reading()
         self._called: set[str] = set()
-        self._save = spell(manifest.tools, Write(action="add", store="memory", text=FACT, id="locker"))
+        # Where an id is a file's path, only the framework knows one that it reads.
+        place = next((record.id for record in job.start.records if record.store == "memory" and record.id), TOPIC)
+        self._save = spell(manifest.tools, Write(action="add", store="memory", text=FACT, id=place))
         self.saved = False
 
     async def complete(self, call: ModelCall, options: dict[str, Any], own_tools: frozenset[str]) -> None:

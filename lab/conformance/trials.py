@@ -89,7 +89,7 @@ class Examiner:
         return Job(key, role or scene.episode.role, scene, start)
 
     def _rules(self, job: Job) -> tuple[Rules, StandIn]:
-        model = StandIn(self._model, self._build.manifest, job.scene)
+        model = StandIn(self._model, self._build.manifest, job)
         return Rules(model, self._build.manifest, self._limits, ()), model
 
     async def _episode(self, name: str, start: Snapshot, role: str | None = None) -> Trial:
