@@ -1,7 +1,8 @@
-"""Commands for people who write families and interventions."""
+"""Commands for people who write families, interventions and adapters."""
 
 import json
 import re
+import shlex
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -37,27 +38,47 @@ def check(
 def new(
     name: Annotated[str | None, typer.Argument(help="A family's name, or the path of its file.")] = None,
     intervention: Annotated[str | None, typer.Option(metavar="NAME", help="Write an intervention instead.")] = None,
+    framework: Annotated[str | None, typer.Option(metavar="NAME", help="Write a framework's adapter instead.")] = None,
 ) -> None:
-    """Write a commented family, or a working intervention, to start from."""
-    if name and not intervention:
+    """Write a commented family, or a working intervention or adapter, to start from."""
+    if sum(map(bool, (name, intervention, framework))) != 1:
+        raise BadInput(
+            "Give one name: `lab new NAME` for a family, `lab new --intervention NAME` or `lab new --framework NAME`."
+        )
+    if name:
         path = _path(name, (".yaml", ".yml"))
         _write(path, _starter("lab.families", "starter.yaml", json.dumps(path.stem)))
         print(f"Wrote {path}. After each change, run: lab check {path}")
-    elif intervention and not name:
+    elif intervention:
         path = _path(intervention, (".py",))
         _write(path, _starter("lab.interventions", "starter.txt", path.stem))
         print(f"Wrote {path}. To measure it, add to lab ablate: --intervention {path} --vary add-one")
-    else:
-        raise BadInput("Give one name: `lab new NAME` for a family, or `lab new --intervention NAME`.")
+    elif framework:
+        _new_framework(typed_path(framework))
+
+
+def _new_framework(folder: Path) -> None:
+    _check_name(folder.name)
+    if folder.exists():
+        raise BadInput(f"{folder} is there already. Choose another name.")
+    for file in ("framework.yaml", "driver.py", "requirements.txt"):
+        _write(folder / file, _starter("lab.conformance", f"starter/{file}", json.dumps(folder.name)))
+    # With ./, since a bare name may be a shipped framework's.
+    shown = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
+    print(f"Wrote {shown}. After each change, run: lab check {shown}")
 
 
 def _path(name: str, suffixes: tuple[str, ...]) -> Path:
+    path = typed_path(name if name.lower().endswith(suffixes) else name + suffixes[0])
+    _check_name(path.stem)
+    return path
+
+
+def _check_name(name: str) -> None:
     from lab.families.schema import NAME
 
-    path = typed_path(name if name.lower().endswith(suffixes) else name + suffixes[0])
-    if not re.fullmatch(NAME, path.stem):
-        raise BadInput(f"{path.stem!r} cannot be a name. Use up to 64 letters, digits and dashes.")
-    return path
+    if not re.fullmatch(NAME, name):
+        raise BadInput(f"{name!r} cannot be a name. Use up to 64 letters, digits and dashes.")
 
 
 def _starter(package: str, file: str, name: str) -> str:
