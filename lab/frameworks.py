@@ -1,104 +1,79 @@
-"""Finds a framework by name or by path, and reads its manifest. The engine holds no framework's name."""
+"""Finds a framework by name or by path, and reads its folder. The engine holds no framework's name."""
 
 import hashlib
 import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import Field, create_model, field_validator
+from pydantic import create_model
 
-from lab import settings
+from lab import releases, settings
 from lab.errors import BadInput, suggest
-from lab.families.schema import Kind, Many, Name
-from lab.own_tools import OwnTool
+from lab.installers import LOCK, locked
+from lab.manifest import Manifest as Manifest
 from lab.places import shipped, typed_path
-from lab.yamlfile import Document, Form, problem
+from lab.releases import RELEASE, REQUIREMENTS
+from lab.yamlfile import Document
 
 MANIFEST = "framework.yaml"
 MAX_BYTES = 20_000_000
 _TYPES = {"string": str, "integer": int, "number": float, "boolean": bool}
 
 
-class Setting(Form):
-    type: Kind | Literal["file"]
-    """A `file` is given by its path, and the driver gets its text."""
-    default: str
-
-
-class Manifest(Form):
-    format: int = Field(ge=1, le=1)
-    name: Name
-    version: str
-    summary: str = ""
-    python: str = ">=3.11"
-    env: dict[str, str] = {}
-    """Variables that are set before the driver is imported. `{state}` is the state's folder."""
-    not_state: Many[str] = []
-    """Patterns of paths in that folder that no snapshot keeps."""
-    tools: dict[str, OwnTool] = {}
-    background: Many[str] = []
-    """How the messages begin with which the framework starts a model call of its own."""
-    settings: dict[str, Setting] = {}
-    prompt_tokens: int = 2000
-    """The size of a first request without the world's tools, for cost estimates."""
-    memory_mb: int = Field(0, ge=0)
-    """What an episode needs, if that is more than the lab's default limit."""
-    embeddings: bool = False
-    """It calls the gateway's /v1/embeddings, so that model is made ready before the run."""
-    programs: dict[str, Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]] = {}
-    """Programs that it runs, each with its Debian package. Docker's image gets them; the other kinds use the host's."""
-    unread: Many[str] = []
-    """Patterns of paths that a snapshot keeps and the framework never shows to a model. A probe leaves marks there."""
-    unsupported: Many[Literal["records", "write", "remove", "rewrite", "settle"]] = []
-    """What its driver cannot do. Whatever depends on that is reported as unknown."""
-    notes: Many[str] = []
-    """Shown under each report of it."""
-
-    @field_validator("python")
-    @classmethod
-    def _is_a_range(cls, text: str) -> str:
-        from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
-        try:
-            SpecifierSet(text)
-        except InvalidSpecifier:
-            raise problem('`python` should be a range of versions, such as ">=3.11,<3.14".') from None
-        return text
-
-
 @dataclass(frozen=True)
 class Framework:
     manifest: Manifest
     files: dict[str, bytes]
+    """All that a machine needs to build it, a working copy's package included."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        for name in (MANIFEST, "driver.py", "requirements.txt"):
-            if not (folder / name).is_file():
-                raise BadInput(f"{folder} has no {name}. A framework's folder is described in docs/frameworks.md.")
-        document = Document.read(folder / MANIFEST)
+        _require(folder, MANIFEST)
+        manifest = Document.read(folder / MANIFEST).validate(Manifest)
+        if not manifest.command:
+            _require(folder, "driver.py", REQUIREMENTS)
+        elif (folder / "driver.py").exists():
+            raise BadInput(f"{folder} has both a driver.py and a `command` in its manifest. Keep one.")
         files: dict[str, bytes] = {}
         size = 0
         for path in folder.rglob("*"):
             parts = path.relative_to(folder).parts
             if path.is_file() and not any(part[0] == "." or part == "__pycache__" for part in parts):
-                if (size := size + path.stat().st_size) > MAX_BYTES:
+                size += 0 if parts[0] == releases.BUILT else path.stat().st_size
+                if size > MAX_BYTES:
                     raise BadInput(f"{folder} holds over {MAX_BYTES // 10**6} MB. Give the driver a folder of its own.")
                 files["/".join(parts)] = path.read_bytes()
-        framework = cls(document.validate(Manifest), files)
+        framework = cls(releases.described(manifest, files), files)
         framework.settings({})
+        try:
+            locked(files.get(LOCK, b'{"packages": {}}'))
+        except (ValueError, KeyError, TypeError):
+            raise BadInput(f"{folder / LOCK} cannot be read. Make it again, with npm 7 or later.") from None
         return framework
 
-    @property
+    @cached_property
     def hash(self) -> str:
         return digest(self.files)
 
     @property
     def pins(self) -> list[str]:
         """What is installed, for the run file."""
-        return re.findall(r"^[\w.\[\]-]+==\S+", self.files["requirements.txt"].decode(errors="replace"), re.MULTILINE)
+        requirements = self.files.get(REQUIREMENTS, b"").decode(errors="replace")
+        pins = re.findall(r"^[\w.\[\]-]+==\S+", requirements, re.MULTILINE)
+        npm = list(self.manifest.npm.items())
+        if npm and LOCK in self.files:
+            entries = [(path, entry) for path, entry in locked(self.files[LOCK]).items() if path]
+            npm = [
+                (path.rpartition("node_modules/")[2], entry.get("version", ""))
+                for path, entry in entries
+                if "resolved" not in entry or not entry["resolved"].startswith("file:")
+            ]
+        pins += [f"conda:{spec}" for spec in self.manifest.conda]
+        pins += sorted({f"npm:{name}=={version}" for name, version in npm})
+        return [*json.loads(self.files.get(RELEASE, b"{}")).get("pins", []), *pins]
 
     def settings(self, given: dict[str, str]) -> dict[str, Any]:
         declared = self.manifest.settings
@@ -117,12 +92,38 @@ def known() -> dict[str, Path]:
 
 
 def find(name: str) -> Framework:
-    folder = known().get(name) or typed_path(name)
-    if not name or not folder.is_dir():
-        raise BadInput(f"There is no framework or folder called {name!r}. {suggest(name, known())}")
-    return Framework.read(folder)
+    """`name` may end in `@VERSION` or `@FOLDER`, for another release of its package or a working copy."""
+    base, wanted = _split(name)
+    if not (folder := _folder(base)):
+        raise BadInput(f"There is no framework or folder called {base!r}. {suggest(base, known())}")
+    framework = Framework.read(folder)
+    if wanted is None:
+        return framework
+    files = releases.swap(framework.manifest, framework.files, wanted)
+    return Framework(releases.described(framework.manifest, files), files)
 
 
 def label(name: str, framework: Framework) -> str:
     """How reports name what `find(name)` gave. It holds no path."""
-    return name if name in known() else f"{framework.manifest.name}#{framework.hash[:6]}"
+    base, wanted = _split(name)
+    version = "" if wanted is None else f"@{framework.manifest.version}"
+    return f"{base}{version}" if base in known() else f"{framework.manifest.name}{version}#{framework.hash[:6]}"
+
+
+def _folder(name: str) -> Path | None:
+    folder = known().get(name) or typed_path(name)
+    return folder if name and folder.is_dir() else None
+
+
+def _split(name: str) -> tuple[str, str | None]:
+    """Either path may have an @ of its own."""
+    if _folder(name) or "@" not in name[1:]:
+        return name, None
+    ways = [(name[:at], name[at + 1 :]) for at in range(1, len(name)) if name[at] == "@"]
+    return next((way for way in ways if (folder := _folder(way[0])) and (folder / MANIFEST).exists()), ways[0])
+
+
+def _require(folder: Path, *names: str) -> None:
+    for name in names:
+        if not (folder / name).is_file():
+            raise BadInput(f"{folder} has no {name}. A framework's folder is described in docs/frameworks.md.")

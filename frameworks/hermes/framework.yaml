@@ -3,6 +3,7 @@ name: hermes
 version: 0.19.0
 summary: Hermes Agent, with its own memory, profile, skills and session search.
 python: ">=3.11,<3.14"
+package: hermes-agent
 prompt_tokens: 4400
 
 env:

@@ -1,14 +1,17 @@
 """What every kind of sandbox is made from: a framework's packages, its driver, and the relay."""
 
 import json
-import subprocess
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from lab import installers
 from lab.errors import BadInput, BuildFailed
 from lab.frameworks import Framework, Manifest, digest
+from lab.installers import LOCK
 from lab.places import cache_dir, cached
+from lab.releases import BUILT, REQUIREMENTS
 
 Say = Callable[[str], None]
 
@@ -17,6 +20,13 @@ CLOCK = "time-machine==3.6.0"
 ROOT = "/sandbox"
 PACKAGES = "/opt/packages"
 BUNDLE = "/opt/bundle"
+# Inside the folder of packages, under names that Python cannot import.
+CONDA = ".conda"
+NPM = ".npm"
+
+
+class NoBaseImage(BadInput):
+    """The Docker engine runs, but has nothing to build on."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,8 @@ class Build:
     bundle: Path
 
     def command(self, python: str, root: str = ROOT, packages: str = PACKAGES, bundle: str = BUNDLE) -> list[str]:
+        command = self.manifest.command
+        programs = {f"{NPM}/node_modules/.bin": self.manifest.npm, f"{CONDA}/bin": self.manifest.conda}
         setup = {
             "root": root,
             "scratch": ["/tmp", "/dev/shm"] if root == ROOT else [],
@@ -37,7 +49,9 @@ class Build:
             "packages": packages,
             "driver": f"{bundle}/driver",
             "env": self.manifest.env,
-            "not_state": self.manifest.not_state,
+            "not_state": [*self.manifest.not_state, *(command.files if command else [])],
+            "path": [f"{packages}/{folder}" for folder, wanted in programs.items() if wanted],
+            "command": command and command.model_dump(),
         }
         return [python, "-S", "-s", "-P", "-B", "-u", "-m", "lab_inside", json.dumps(setup)]
 
@@ -50,7 +64,9 @@ def variables(bundle: str = BUNDLE) -> dict[str, str]:
 def stage(framework: Framework) -> Path:
     """A copy of the driver and the relay, so that editing them cannot change a run in progress."""
     files = {f"driver/{name}": content for name, content in framework.files.items()}
-    files |= {f"lab_inside/{path.name}": path.read_bytes() for path in Path(__file__).with_name("inside").glob("*.py")}
+    inside = Path(__file__).with_name("inside")
+    for path in (path for path in inside.rglob("*") if path.suffix in {".py", ".cjs"}):
+        files[f"lab_inside/{path.relative_to(inside).as_posix()}"] = path.read_bytes()
 
     def fill(folder: Path) -> None:
         for name, content in files.items():
@@ -67,21 +83,46 @@ def staged(framework_hash: str) -> Framework | None:
 
 
 def environment_key(framework: Framework, *target: str) -> str:
-    return digest({"pins": framework.files["requirements.txt"], "for": " ".join([CLOCK, *target]).encode()})
+    parts = {"pins": framework.files.get(REQUIREMENTS, b""), "for": " ".join([CLOCK, *target]).encode()}
+    if framework.manifest.conda or framework.manifest.npm:
+        parts["others"] = json.dumps([framework.manifest.conda, framework.manifest.npm]).encode()
+        parts["lock"] = framework.files.get(LOCK, b"")
+    return digest(parts)
 
 
 def install(framework: Framework, bundle: Path, target: Path, python: str, options: Sequence[str]) -> None:
     from packaging.specifiers import SpecifierSet
-    from uv import find_uv_bin
 
     name, wanted = framework.manifest.name, framework.manifest.python
     if not SpecifierSet(wanted).contains(python, prereleases=True):
-        raise BadInput(
+        raise BuildFailed(
             f"{name} needs Python {wanted}, and this sandbox would have {python}. "
             "Use --sandbox docker with a fitting LAB_BASE_IMAGE, or install the lab under such a Python."
         )
-    command = [find_uv_bin(), "pip", "install", "--target", str(target), *options, "-r", "requirements.txt", CLOCK]
-    done = subprocess.run(command, cwd=bundle / "driver", capture_output=True, text=True, check=False)
-    if done.returncode:
-        tail = "\n".join(done.stderr.strip().splitlines()[-12:])
-        raise BuildFailed(f"The packages of {name} could not be installed. Check its pins and your network.\n{tail}")
+    pins = ["-r", REQUIREMENTS] if REQUIREMENTS in framework.files else []
+    arguments = ["pip", "install", "--target", str(target), *options, *pins, CLOCK]
+    installers.uv(arguments, bundle / "driver", _failure(framework))
+
+
+def install_others(framework: Framework, bundle: Path, target: Path, image: tuple[str, str] | None = None) -> None:
+    """From conda-forge and npm. For an image, given by its processor and glibc, npm's scripts are left to run there."""
+    manifest = framework.manifest
+    if manifest.conda:
+        installers.conda(manifest.conda, target / CONDA, f"{PACKAGES}/{CONDA}", *image or ())
+    if not manifest.npm:
+        return
+    (folder := target / NPM).mkdir()
+    (folder / "package.json").write_text(installers.npm_project(manifest.npm))
+    if (bundle / "driver" / BUILT).is_dir():
+        shutil.copytree(bundle / "driver" / BUILT, folder / BUILT)
+    if LOCK in framework.files:
+        (folder / LOCK).write_bytes(framework.files[LOCK])
+    arguments = ["ci" if LOCK in framework.files else "install"]
+    if image:
+        cpu = {"x86_64": "x64", "aarch64": "arm64"}.get(image[0], image[0])
+        arguments += ["--ignore-scripts", "--os=linux", f"--cpu={cpu}", f"--libc={'glibc' if image[1] else 'musl'}"]
+    installers.npm(arguments, folder, _failure(framework), manifest.conda)
+
+
+def _failure(framework: Framework) -> str:
+    return f"The packages of {framework.manifest.name} could not be installed. Check its pins and your network."

@@ -12,14 +12,28 @@ from socket import SHUT_RDWR
 from typing import Any
 
 import docker
-from docker.errors import DockerException, ImageNotFound
+from docker.errors import BuildError, DockerException, ImageNotFound
 from docker.utils.socket import SocketError, next_frame_header, read_exactly
 
 from lab.episodes import Limits
-from lab.errors import BadInput
+from lab.errors import BuildFailed
 from lab.frameworks import Framework, digest
 from lab.places import building, cache_dir
-from lab.sandbox.build import BUNDLE, PACKAGES, ROOT, Build, Say, environment_key, install, stage, variables
+from lab.sandbox.build import (
+    BUNDLE,
+    CONDA,
+    NPM,
+    PACKAGES,
+    ROOT,
+    Build,
+    NoBaseImage,
+    Say,
+    environment_key,
+    install,
+    install_others,
+    stage,
+    variables,
+)
 
 DEFAULT_BASE = "python:3.11-slim-bookworm"
 LABEL = "ablation-lab"
@@ -32,10 +46,7 @@ _COMPILE = (
     "    compileall.compile_dir(folder, quiet=2, workers=0, "
     "invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)"
 )
-
-
-class NoBaseImage(BadInput):
-    """The engine runs, but has nothing to build on."""
+_NPM_SCRIPTS = f"RUN cd {PACKAGES}/{NPM} && PATH={PACKAGES}/{CONDA}/bin:$PATH npm rebuild --offline\n"
 
 
 def base_image() -> str:
@@ -141,6 +152,7 @@ class Docker:
                         say(f"Building the image of {name}, once: copying and compiling them")
                         compile_step = json.dumps(["python3", "-c", _COMPILE])
                         steps = f"FROM {base}\nUSER root\nCOPY packages {PACKAGES}\nRUN {compile_step}\n"
+                        steps += _NPM_SCRIPTS if framework.manifest.npm else ""
                         (context / "Dockerfile").write_text(steps)
                 # A layer of its own, so that a changed driver does not install the packages again.
                 image = f"{LABEL}/sandbox:{digest({key: bundle.name.encode()})}"
@@ -150,7 +162,13 @@ class Docker:
                         steps = f"FROM {environment}\nCOPY --chown=65534:65534 bundle {BUNDLE}\n"
                         (context / "Dockerfile").write_text(steps)
         except (DockerException, OSError) as error:
-            raise BadInput(f"Docker could not build the image of {name}: {error}. Try --sandbox bubblewrap.") from None
+            log = (
+                "".join(str(part.get("stream", "")) for part in error.build_log)
+                if isinstance(error, BuildError)
+                else ""
+            )
+            reason = f"Docker could not build the image of {name}: {error}. Try --sandbox bubblewrap."
+            raise BuildFailed("\n".join([reason, *log.strip().splitlines()[-12:]])) from None
         return Build("docker", framework.manifest, image, bundle)
 
     def launch(self, build: Build, limits: Limits) -> _Container:
@@ -205,3 +223,4 @@ def _fetch_packages(client: docker.DockerClient, base: str, framework: Framework
     wheels = f"{machine}-manylinux_2_{minor}" if minor else f"{machine}-unknown-linux-musl"
     options = ["--python", sys.executable, "--python-version", python, "--python-platform", wheels]
     install(framework, bundle, target, python, options)
+    install_others(framework, bundle, target, (machine, glibc))

@@ -11,10 +11,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from lab.episodes import Limits
-from lab.errors import BadInput
+from lab.errors import BuildFailed
 from lab.frameworks import Framework
 from lab.places import cache_dir, cached
-from lab.sandbox.build import BUNDLE, PACKAGES, ROOT, Build, Say, environment_key, install, stage, variables
+from lab.sandbox.build import (
+    BUNDLE,
+    PACKAGES,
+    ROOT,
+    Build,
+    Say,
+    environment_key,
+    install,
+    install_others,
+    stage,
+    variables,
+)
 
 _SCRATCH_BYTES = str(256 << 20)
 
@@ -64,7 +75,7 @@ def _python() -> Path:
 def _prepare(kind: str, framework: Framework, say: Say) -> Build:
     programs = framework.manifest.programs
     if missing := [name for name in programs if not shutil.which(name, path="/usr/local/bin:/usr/bin:/bin")]:
-        raise BadInput(
+        raise BuildFailed(
             f"{framework.manifest.name} needs {', '.join(missing)} under /usr. Use --sandbox docker, or on Debian: "
             f"apt-get install {' '.join(programs[name] for name in missing)}"
         )
@@ -74,6 +85,7 @@ def _prepare(kind: str, framework: Framework, say: Say) -> Build:
         say(f"Installing the packages of {framework.manifest.name}, once")
         options = ["--python", str(_python()), "--compile-bytecode"]
         install(framework, bundle, folder, platform.python_version(), options)
+        install_others(framework, bundle, folder)
 
     key = environment_key(framework, sys.implementation.cache_tag or "", sysconfig.get_platform())
     return Build(kind, framework.manifest, str(cached(cache_dir() / "environments" / key, fill)), bundle)

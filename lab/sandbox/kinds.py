@@ -6,8 +6,7 @@ from typing import Protocol
 from lab.episodes import Limits
 from lab.errors import BadInput, suggest
 from lab.frameworks import Framework
-from lab.sandbox.build import Build, Say
-from lab.sandbox.containers import Docker, NoBaseImage
+from lab.sandbox.build import Build, NoBaseImage, Say
 from lab.sandbox.host import Bubblewrap, Process
 from lab.sandbox.pipe import Channel
 
@@ -21,8 +20,26 @@ class Kind(Protocol):
     def launch(self, build: Build, limits: Limits) -> Channel: ...
 
 
+class _Docker:
+    """Imports the Docker SDK only when it is used."""
+
+    def _kind(self) -> Kind:
+        from lab.sandbox.containers import Docker
+
+        return Docker()
+
+    def missing(self) -> str | None:
+        return self._kind().missing()
+
+    def prepare(self, framework: Framework, say: Say) -> Build:
+        return self._kind().prepare(framework, say)
+
+    def launch(self, build: Build, limits: Limits) -> Channel:
+        return self._kind().launch(build, limits)
+
+
 # In the order that `auto` tries them.
-KINDS: dict[str, Kind] = {"docker": Docker(), "bubblewrap": Bubblewrap(), "process": Process()}
+KINDS: dict[str, Kind] = {"docker": _Docker(), "bubblewrap": Bubblewrap(), "process": Process()}
 NO_WALLS = "the process sandbox isolates nothing, so the agent can reach this machine's files and network"
 
 

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import os
-from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
@@ -21,11 +20,14 @@ from lab.sandbox.pipe import Channel, Handler, HttpReply, Pipe
 _CHUNK = 1 << 19
 _BOOT_SECONDS = 180
 _HALT_SECONDS = 30
+_IDLE_MB = 1024
 
 
 class Sandbox:
     def __init__(self, channel: Channel, limits: Limits) -> None:
         self.pipe = Pipe(channel)
+        self.idle_mb = 0.0
+        """The memory that it holds between episodes."""
         self._root = channel.root
         self._limits = limits
 
@@ -79,18 +81,24 @@ class Sandbox:
 
 
 class Pool:
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
-        self._idle: defaultdict[str, list[Sandbox]] = defaultdict(list)
+    def __init__(self, limits: Limits, idle_mb: float = _IDLE_MB) -> None:
+        """`idle_mb` bounds what is kept warm for frameworks other than the one that is wanted."""
+        self._limits, self._idle_mb = limits, idle_mb
+        self._idle: dict[Sandbox, str] = {}  # the longest idle first
         self._booting = asyncio.Semaphore(max(2, os.cpu_count() or 2))
         self.booted = 0
 
     @asynccontextmanager
     async def lend(self, build: Build) -> AsyncIterator[Sandbox]:
-        idle = self._idle[f"{build.kind} {build.bundle}"]
-        while idle and idle[-1].pipe.broken:
-            await idle.pop().pipe.close()
-        sandbox = idle.pop() if idle else await self._boot(build)
+        key = f"{build.kind} {build.bundle}"
+        await self._trim(key)
+        sandbox = next(
+            (idle for idle in reversed(self._idle) if self._idle[idle] == key and not idle.pipe.broken), None
+        )
+        if sandbox:
+            del self._idle[sandbox]
+        else:
+            sandbox = await self._boot(build)
         try:
             yield sandbox
         except BaseException as error:
@@ -101,7 +109,16 @@ class Pool:
             if sandbox.pipe.broken:
                 await sandbox.pipe.close()
             else:
-                idle.append(sandbox)
+                self._idle[sandbox] = key
+
+    async def _trim(self, wanted: str) -> None:
+        others = [sandbox for sandbox, key in self._idle.items() if key != wanted and not sandbox.pipe.broken]
+        closing = [sandbox for sandbox in self._idle if sandbox.pipe.broken]
+        while sum(sandbox.idle_mb for sandbox in others) > self._idle_mb:
+            closing.append(others.pop(0))
+        for sandbox in closing:
+            del self._idle[sandbox]
+        await asyncio.gather(*(sandbox.pipe.close() for sandbox in closing))
 
     async def _boot(self, build: Build) -> Sandbox:
         async with self._booting:
@@ -111,7 +128,7 @@ class Pool:
                 raise Ended("sandbox", f"The sandbox did not start: {error}") from None
             sandbox = Sandbox(channel, self._limits)
             try:
-                await asyncio.wait_for(sandbox.pipe.ask("ready"), _BOOT_SECONDS)
+                sandbox.idle_mb = await asyncio.wait_for(sandbox.pipe.ask("ready"), _BOOT_SECONDS)
             except BaseException as error:
                 await sandbox.pipe.close()
                 if isinstance(error, TimeoutError):
@@ -121,7 +138,7 @@ class Pool:
         return sandbox
 
     async def close(self) -> None:
-        sandboxes = [sandbox for idle in self._idle.values() for sandbox in idle]
+        sandboxes = list(self._idle)
         self._idle.clear()
         with suppress(Exception):
             await asyncio.gather(*(sandbox.pipe.close() for sandbox in sandboxes))

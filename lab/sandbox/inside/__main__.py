@@ -18,9 +18,10 @@ def main() -> None:
     writable = [root, *map(Path, setup["scratch"])]
     state.wipe(root, writable)
     own = {name: value.replace("{state}", str(root / "state")) for name, value in setup["env"].items()}
+    setup["libraries"] = os.environ.get("LD_LIBRARY_PATH", "")
     os.environ.clear()
     os.environ.update(HOME=str(root / "home"), TMPDIR=str(root / "tmp"), USER="user", TZ="UTC", LANG="C.UTF-8")
-    os.environ.update(PATH="/usr/local/bin:/usr/bin:/bin", **own)
+    os.environ.update({"PATH": ":".join([*setup["path"], "/usr/local/bin:/usr/bin:/bin"])} | own)
     time.tzset()
 
     # Frameworks print, so the pipe moves to private descriptors before any of their code runs.

@@ -8,6 +8,7 @@ import re
 import site
 import socket
 import sys
+import time
 import traceback
 import urllib.request
 from datetime import UTC, datetime
@@ -15,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import processes
+from . import children, command, processes
 
 
 def serve(control: socket.socket, setup: dict[str, Any], root: Path) -> None:
@@ -24,7 +25,7 @@ def serve(control: socket.socket, setup: dict[str, Any], root: Path) -> None:
     os.chdir(root / "work")
     try:
         importlib.import_module("time_machine")
-        driver = importlib.import_module("driver").Driver
+        driver = partial(command.Driver, setup) if setup["command"] else importlib.import_module("driver").Driver
     except BaseException:
         traceback.print_exc()
         return
@@ -36,7 +37,7 @@ def serve(control: socket.socket, setup: dict[str, Any], root: Path) -> None:
         if pid == 0:
             try:
                 control.close()
-                _episode(socket.socket(fileno=descriptors[0]), driver, root)
+                _episode(socket.socket(fileno=descriptors[0]), driver, setup, root)
             except BaseException:
                 traceback.print_exc()
             finally:
@@ -46,7 +47,7 @@ def serve(control: socket.socket, setup: dict[str, Any], root: Path) -> None:
         control.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
 
-def _episode(channel: socket.socket, driver_class: Any, root: Path) -> None:
+def _episode(channel: socket.socket, driver_class: Any, setup: dict[str, Any], root: Path) -> None:
     import time_machine
 
     os.setsid()
@@ -55,7 +56,10 @@ def _episode(channel: socket.socket, driver_class: Any, root: Path) -> None:
     stream = channel.makefile("rwb")
     job = json.loads(stream.readline())
     processes.limit_self(job["memory_mb"], job["cpu_seconds"])
-    time_machine.travel(datetime.fromisoformat(job["now"]).replace(tzinfo=UTC).timestamp(), tick=True).start()
+    now = datetime.fromisoformat(job["now"]).replace(tzinfo=UTC).timestamp()
+    if setup["command"] or setup["path"]:
+        children.prepare(setup, root, job["url"], now - time.time())
+    time_machine.travel(now, tick=True).start()
 
     os.environ["LAB_GATEWAY"] = f"{job['url']}/v1"
 

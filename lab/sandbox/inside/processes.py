@@ -45,11 +45,17 @@ def _descendants(spare: int | None) -> dict[int, list[str]]:
     return {pid: table[pid] for pid in found[1:] if pid != spare}
 
 
-def usage(spare: int) -> tuple[float, float]:
+def usage(spare: int | None) -> tuple[float, float]:
     """CPU seconds and resident megabytes."""
     rows = _descendants(spare).values()
     ticks = sum(int(field) for fields in rows for field in fields[11:15])
     return ticks / os.sysconf("SC_CLK_TCK"), sum(int(fields[21]) for fields in rows) * resource.getpagesize() / 2**20
+
+
+def warm_megabytes() -> float:
+    """Of the relay and the imported framework."""
+    own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return own + usage(None)[1]
 
 
 def end_all(spare: int | None, group: int | None = None) -> None:

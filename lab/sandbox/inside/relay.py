@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from . import processes, state, web
+from . import mcp, processes, state, web
 
 MAX_REQUEST = 16 << 20
 Frame = dict[str, Any]
@@ -33,6 +33,7 @@ class Relay:
         self._log = b""
         self._child: int | None = None
         self._passed: str | None = None
+        self._tools: list[Frame] = []
 
     async def serve(self, incoming: int, outgoing: int, log: int) -> None:
         """Returns when the pipe closes, which is also how a sandbox learns that its worker has died."""
@@ -72,8 +73,11 @@ class Relay:
         await asyncio.sleep(0.05)  # for the last of the log
         return {"ending": "driver", "detail": f"{what}\n{self._log.decode(errors='replace')}".strip()}
 
-    async def do_ready(self) -> Frame | None:
-        return None if await self._from_forker.readline() else await self._crash("The driver could not be imported.")
+    async def do_ready(self) -> Frame:
+        """Gives the megabytes that the warm sandbox holds."""
+        if not await self._from_forker.readline():
+            return await self._crash("The driver could not be imported.")
+        return {"value": processes.warm_megabytes()}
 
     async def do_put(self, chunk: str, first: bool) -> None:
         self._archive = (b"" if first else self._archive) + base64.b64decode(chunk)
@@ -96,6 +100,7 @@ class Relay:
         # A new port each time, so that nothing sent in one episode can arrive in the next.
         self._server = await asyncio.start_server(self._connection, "127.0.0.1", 0)
         url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        self._tools = []
         ours, theirs = socket.socketpair()
         socket.send_fds(self._control, [b"."], [theirs.fileno()])
         theirs.close()
@@ -116,6 +121,8 @@ class Relay:
 
     async def do_call(self, method: str, arguments: list[Any]) -> Frame:
         exit_status, out_of_memory = self._exit, self._out_of_memory
+        if method == "start":
+            self._tools = arguments[1]
         self._to_child.write(json.dumps({"method": method, "arguments": arguments}).encode() + b"\n")
         with suppress(ConnectionError):
             if (line := await self._from_child.readline()).endswith(b"\n"):
@@ -156,11 +163,19 @@ class Relay:
             writer.close()
 
     async def _answer(self, method: str, path: str, body: bytes) -> tuple[int, str, str]:
+        if path.rstrip("/") == "/mcp":
+            return await mcp.answer(method, body, self._tools, self._call_tool)
         op = {"/v1/chat/completions": "model", "/v1/embeddings": "embed", "/tool": "tool"}.get(path)
         if method != "POST" or op is None:
             return 404, "application/json", '{"error": {"message": "Not found."}}'
+        return await self._ask(op, body.decode(errors="replace"))
+
+    async def _call_tool(self, name: str, arguments: Frame) -> str:
+        return (await self._ask("tool", json.dumps({"name": name, "arguments": arguments})))[2]
+
+    async def _ask(self, op: str, body: str) -> tuple[int, str, str]:
         number = next(self._ids)
         answer = self._waiting[number] = asyncio.get_running_loop().create_future()
-        self._send({"id": number, "op": op, "args": body.decode(errors="replace")})
+        self._send({"id": number, "op": op, "args": body})
         status, content_type, text = await answer
         return status, content_type, text

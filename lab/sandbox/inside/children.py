@@ -1,0 +1,34 @@
+"""Prepares an episode for a framework that runs as a program of its own: its date, its Python, and MCP."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+_HERE = Path(__file__).parent
+
+
+def prepare(setup: dict[str, Any], root: Path, url: str, offset: float) -> None:
+    """`offset` is the seconds from the machine's clock to the episode's."""
+    libraries = {"LD_LIBRARY_PATH": setup["libraries"]} if setup["libraries"] else {}
+    path = f"{_HERE / 'clock'}:{setup['packages']}"  # the pins come before the host's own packages
+    clock = {"PYTHONPATH": path, "LAB_PACKAGES": setup["packages"], "LAB_CLOCK_OFFSET": repr(offset)}
+    fixed = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
+    # Scripts, because programs start their MCP servers with hardly any of their own variables.
+    _script(root / "bin" / "python3", libraries | clock | fixed, "-s", "-B")
+    _script(root / "bin" / "world-mcp", libraries, "-I", "-S", "-B", str(_HERE / "mcp_stdio.py"), f"{url}/mcp")
+    os.environ.update(
+        PATH=f"{root / 'bin'}:{os.environ['PATH']}",
+        NODE_OPTIONS=f'{os.environ.get("NODE_OPTIONS", "")} --require "{_HERE / "clock" / "node.cjs"}"'.strip(),
+        LAB_CLOCK_OFFSET=repr(offset),
+        LAB_MCP_URL=f"{url}/mcp",
+        LAB_MCP_COMMAND=str(root / "bin" / "world-mcp"),
+    )
+
+
+def _script(path: Path, variables: dict[str, str], *options: str) -> None:
+    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f'#!/bin/sh\n{exports}exec {shlex.join([sys.executable, *options])} "$@"\n')
+    path.chmod(0o755)

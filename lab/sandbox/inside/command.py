@@ -1,0 +1,154 @@
+"""The driver of a framework that has a `command` in its manifest: runs the program, and reads its files."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import uuid
+from collections.abc import Callable, Iterator
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+Record = dict[str, str]
+
+_SESSIONS = ".lab-sessions"
+_BETWEEN = {"line": "\n", "paragraph": "\n\n"}
+_QUOTED = {".json", ".json5", ".toml", ".yaml", ".yml"}
+
+
+class Driver:
+    def __init__(self, setup: Json, state: Path, settings: Json) -> None:
+        self._command, self._state = setup["command"], state
+        self._values = {name: v if isinstance(v, str) else json.dumps(v) for name, v in settings.items()}
+        self._values |= {"state": str(state), "home": os.environ["HOME"], "framework": setup["driver"]}
+
+    def start(self, model: Json, tools: list[Json], call_tool: object) -> None:
+        self._values |= {key: str(model[key]) for key in ("base_url", "api_key", "context", "max_tokens")}
+        self._values |= {"model": model["name"], "today": str(date.today())}
+        self._values |= {"mcp_url": os.environ["LAB_MCP_URL"], "mcp_command": os.environ["LAB_MCP_COMMAND"]}
+        if self._command["state"]:
+            link = Path(self._command["state"]).expanduser()
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(self._state)
+
+    def turn(self, text: str) -> str:
+        if "session" not in self._values:
+            self._begin(text)
+        arguments = self._command["turn"]
+        printed = self._run(arguments, text, "" if any("{text}" in part for part in arguments) else text)
+        if not self._command["reply"]:
+            return printed.strip()
+        # Not a silent agent, which would be scored: the pattern is more likely wrong.
+        if not (match := re.search(self._command["reply"], printed, re.DOTALL)):
+            raise RuntimeError(f"`reply` matches nothing in what the program printed:\n{printed[-1000:]}")
+        return (match[1] or "").strip()
+
+    def settle(self, forced: bool) -> None:
+        if self._command["settle"]:
+            self._values["forced"] = json.dumps(forced)
+            self._run(self._command["settle"], "", "")
+
+    def _begin(self, text: str) -> None:
+        # The same in both arms, and yet never that of an earlier session, which the program would continue.
+        file = self._state / _SESSIONS
+        used = file.read_text().split() if file.exists() else []
+        session = str(uuid.uuid5(uuid.NAMESPACE_OID, json.dumps([self._values["today"], text])))
+        while session in used:
+            session = str(uuid.uuid5(uuid.NAMESPACE_OID, session))
+        file.write_text("\n".join([*used, session]))
+        self._values["session"] = session
+        for name, template in self._command["files"].items():
+            path = self._state / Path(name).expanduser()
+            values = self._values
+            if path.suffix in _QUOTED:
+                values = {key: json.dumps(value, ensure_ascii=False)[1:-1] for key, value in values.items()}
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(_filled(template, values))
+
+    def _run(self, arguments: list[str], text: str, given: str) -> str:
+        command = [_filled(part, self._values | {"text": text}) for part in arguments]
+        env = os.environ | {name: _filled(value, self._values) for name, value in self._command["env"].items()}
+        # Files, not pipes, which a service that the program leaves running would hold open.
+        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
+            done = subprocess.run(command, input=given.encode(), stdout=out, stderr=log, env=env, check=False)
+            out.seek(0)
+            log.seek(0)
+            printed, logged = (file.read().decode(errors="replace") for file in (out, log))
+        if done.returncode:
+            raise RuntimeError(f"{command[0]} ended with status {done.returncode}.\n{(logged or printed)[-1200:]}")
+        return printed
+
+    def records(self) -> list[Record]:
+        return [
+            {"store": store, "id": "" if kept["each"] in _BETWEEN else self._name(path), "text": text.strip()}
+            for store, kept in self._command["records"].items()
+            for path in self._files(store)
+            for text in self._parts(store, path)
+            if text.strip()
+        ]
+
+    def write(self, record: Record) -> str | None:
+        store, text = record["store"], record["text"].strip()
+        kept = self._command["records"].get(store)
+        if not kept or not kept["new"]:
+            return f"the manifest names no `new` file for the store {store}"
+        name = re.sub(r"[^a-z0-9]+", "-", (record.get("name") or text[:40]).lower()).strip("-") or "record"
+        path = self._state / kept["new"].replace("{id}", name)
+        while kept["each"] == "file" and path.exists():
+            path = self._state / kept["new"].replace("{id}", name := f"{name}-2")
+        if between := _BETWEEN.get(kept["each"]):
+            text = re.sub(r"\s*\n\s*", " " if between == "\n" else "\n", text)
+            text = f"{_read(path).rstrip()}{between}{text}".lstrip("\n") if path.exists() else text
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _write(path, f"{text}\n")
+        if path not in self._files(store):
+            raise ValueError(f"`new` gives {self._name(path)}, which no pattern in the `files` of {store} matches.")
+        return None
+
+    def remove(self, record: Record) -> None:
+        store = record["store"]
+        between = _BETWEEN.get(self._command["records"][store]["each"])
+        for path in self._files(store):
+            parts = self._parts(store, path)
+            places = [index for index, part in enumerate(parts) if part.strip() == record["text"]]
+            if places and between:
+                del parts[places[0]]
+                return _write(path, between.join(parts))
+            if places and record.get("id") in {None, "", self._name(path)}:
+                return path.unlink()
+        raise LookupError("There is no such record.")
+
+    def rewrite(self, store: str, change: Callable[[str], str]) -> None:
+        for path in self._files(store):
+            _write(path, change(_read(path)))
+
+    def _files(self, store: str) -> Iterator[Path]:
+        patterns = self._command["records"].get(store, {}).get("files", [])
+        for path in sorted({path for pattern in patterns for path in self._state.glob(pattern)}):
+            if path.is_file() and self._name(path) not in {_SESSIONS, *self._command["files"]}:
+                yield path
+
+    def _parts(self, store: str, path: Path) -> list[str]:
+        between = _BETWEEN.get(self._command["records"][store]["each"])
+        return _read(path).split(between) if between else [_read(path)]
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._state).as_posix()
+
+
+def _filled(template: str, values: dict[str, str]) -> str:
+    """In one pass and by name: a config file has other braces, and so may the user's text."""
+    return re.sub(r"\{([\w.]+)\}", lambda slot: values.get(slot[1], slot[0]), template)
+
+
+def _read(path: Path) -> str:
+    if b"\0" in (content := path.read_bytes()):
+        raise ValueError(f"{path.name} is not text, so `records` cannot list it. Write a driver for such a store.")
+    return content.decode(errors="replace")
+
+
+def _write(path: Path, text: str) -> None:
+    path.write_bytes(text.encode())
