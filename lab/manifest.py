@@ -4,13 +4,21 @@ import re
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from lab.families.schema import Kind, Many, Name, Store
 from lab.own_tools import OwnTool
 from lab.yamlfile import Form, problem
 
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"}
+
+
+def _is_a_pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise problem(f"{text!r} is not a regular expression: {error}.") from None
+    return text
 
 
 class Setting(Form):
@@ -64,11 +72,7 @@ class Command(Form):
     @field_validator("reply")
     @classmethod
     def _has_a_group(cls, pattern: str) -> str:
-        try:
-            groups = re.compile(pattern).groups
-        except re.error as error:
-            raise problem(f"`reply` is not a regular expression: {error}.") from None
-        if not groups:
+        if not re.compile(_is_a_pattern(pattern)).groups:
             raise problem("`reply` needs brackets round the part that is the reply, as in 'Answer: (.*)'.")
         return pattern
 
@@ -93,6 +97,9 @@ class Manifest(Form):
     tools: dict[str, OwnTool] = {}
     background: Many[str] = []
     """How the messages begin with which the framework starts a model call of its own."""
+    volatile: dict[Annotated[str, AfterValidator(_is_a_pattern)], str] = {}
+    """What it adds to a user's message by chance or by the clock, which would make the arms differ: regular expressions,
+    each with the text for its place. `strftime` codes in that text give the episode's time."""
     settings: dict[str, Setting] = {}
     prompt_tokens: int = 2000
     """The size of a first request without the world's tools, for cost estimates."""

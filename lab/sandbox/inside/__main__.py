@@ -42,7 +42,7 @@ def main() -> None:
     os.close(logged)
     forker_end.close()
     try:
-        asyncio.run(Relay(root, writable, setup["not_state"], pid, control).serve(incoming, outgoing, log))
+        asyncio.run(Relay(root, writable, setup, pid, control).serve(incoming, outgoing, log))
     finally:
         processes.end_all(spare=None)
         if setup["remove_root"]:

@@ -55,9 +55,11 @@ def _episode(channel: socket.socket, driver_class: Any, setup: dict[str, Any], r
     channel.setblocking(True)
     stream = channel.makefile("rwb")
     job = json.loads(stream.readline())
-    processes.limit_self(job["memory_mb"], job["cpu_seconds"])
+    is_a_program = setup["command"] or setup["path"]
+    # Node reserves hundreds of megabytes for each thread and never touches them, so only its real use is limited.
+    processes.limit_self(None if is_a_program else job["memory_mb"], job["cpu_seconds"])
     now = datetime.fromisoformat(job["now"]).replace(tzinfo=UTC).timestamp()
-    if setup["command"] or setup["path"]:
+    if is_a_program:
         children.prepare(setup, root, job["url"], now - time.time())
     time_machine.travel(now, tick=True).start()
 

@@ -19,13 +19,14 @@ def adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def limit_self(memory_mb: int, cpu_seconds: float) -> None:
+def limit_self(memory_mb: int | None, cpu_seconds: float) -> None:
     """Backstops for what could grow between two of the relay's measurements."""
     backstops = {
-        resource.RLIMIT_DATA: (2 * memory_mb + 1024) << 20,
         resource.RLIMIT_CPU: math.ceil(cpu_seconds) + 1,
         resource.RLIMIT_CORE: 0,
     }
+    if memory_mb:
+        backstops[resource.RLIMIT_DATA] = (2 * memory_mb + 1024) << 20
     for kind, most in backstops.items():
         with suppress(ValueError, OSError):
             resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))

@@ -13,18 +13,20 @@ import signal
 import socket
 import traceback
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from . import mcp, processes, state, web
+from . import mcp, processes, state, volatile, web
 
 MAX_REQUEST = 16 << 20
 Frame = dict[str, Any]
 
 
 class Relay:
-    def __init__(self, root: Path, writable: list[Path], not_state: list[str], forker: int, control: socket.socket):
-        self._root, self._writable, self._not_state = root, writable, not_state
+    def __init__(self, root: Path, writable: list[Path], setup: Frame, forker: int, control: socket.socket):
+        self._root, self._writable, self._not_state = root, writable, setup["not_state"]
+        self._volatile: dict[str, str] = setup["volatile"]
         self._forker, self._control = forker, control
         self._ids = itertools.count()
         self._waiting: dict[int, asyncio.Future[Any]] = {}
@@ -100,7 +102,7 @@ class Relay:
         # A new port each time, so that nothing sent in one episode can arrive in the next.
         self._server = await asyncio.start_server(self._connection, "127.0.0.1", 0)
         url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
-        self._tools = []
+        self._tools, self._now = [], datetime.fromisoformat(job["now"])
         ours, theirs = socket.socketpair()
         socket.send_fds(self._control, [b"."], [theirs.fileno()])
         theirs.close()
@@ -168,7 +170,8 @@ class Relay:
         op = {"/v1/chat/completions": "model", "/v1/embeddings": "embed", "/tool": "tool"}.get(path)
         if method != "POST" or op is None:
             return 404, "application/json", '{"error": {"message": "Not found."}}'
-        return await self._ask(op, body.decode(errors="replace"))
+        text = body.decode(errors="replace")
+        return await self._ask(op, volatile.steadied(text, self._volatile, self._now) if op == "model" else text)
 
     async def _call_tool(self, name: str, arguments: Frame) -> str:
         return (await self._ask("tool", json.dumps({"name": name, "arguments": arguments})))[2]
