@@ -98,7 +98,7 @@ class Manifest(Form):
     background: Many[str] = []
     """How the messages begin with which the framework starts a model call of its own."""
     volatile: dict[Annotated[str, AfterValidator(_is_a_pattern)], str] = {}
-    """What it adds to a user's message by chance or by the clock, which would make the arms differ: regular expressions,
+    """What it adds to a user's turn by chance or by the clock, and would make the arms differ: regular expressions,
     each with the text for its place. `strftime` codes in that text give the episode's time."""
     settings: dict[str, Setting] = {}
     prompt_tokens: int = 2000
