@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import date
 from functools import cached_property
 from importlib import import_module
@@ -17,10 +17,19 @@ from mem0 import Memory
 from mem0.exceptions import LLMError
 
 # Otherwise loaded on first use, in every episode.
-for _lazy in ("llms.openai", "embeddings.openai", "vector_stores.qdrant", "configs.vector_stores.qdrant"):
-    import_module(f"mem0.{_lazy}")
-for _lazy in ("httpcore2", "openai.resources.chat", "openai.resources.embeddings"):
-    import_module(_lazy)
+for _lazy in [
+    "mem0.llms.openai",
+    "mem0.embeddings.openai",
+    "mem0.vector_stores.qdrant",
+    "mem0.configs.vector_stores.qdrant",
+    "portalocker",
+    "openai.resources.chat.chat",
+    "openai.resources.embeddings",
+    "httpcore2",
+    "jiter",
+]:
+    with suppress(ImportError):
+        import_module(_lazy)
 
 Json = dict[str, Any]
 Record = dict[str, str]

@@ -9,7 +9,8 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from nanobot.agent.skills import BUILTIN_SKILLS_DIR
 from nanobot.agent.tools.base import Tool
 from nanobot.agent.tools.loader import ToolLoader
 from nanobot.nanobot import Nanobot
-from nanobot.runtime_context import RuntimeContextBlock, wrap_runtime_context_lines
+from nanobot.runtime_context import RuntimeContextBlock, public_history_message, wrap_runtime_context_lines
 from nanobot.session.manager import SessionManager
 from nanobot.utils.helpers import load_bundled_template, sync_workspace_templates
 
@@ -54,8 +55,21 @@ def _load_tokenizer() -> None:
 # Here, so that it is done once for all episodes.
 _load_tokenizer()
 ToolLoader().discover()
-for _lazy in ("nanobot.providers.openai_compat_provider", "openai.resources.chat", "dulwich.porcelain", "httpcore"):
-    import_module(_lazy)
+for _lazy in [
+    "nanobot.providers.openai_compat_provider",
+    "nanobot.agent.plugins",
+    "openai.resources.chat.chat",
+    "jiter",
+    "regex",
+    "httpcore",
+    "anyio._backends._asyncio",
+    "dulwich.porcelain",
+    "dulwich.worktree",
+    "dulwich.filters",
+    "dulwich.gc",
+]:
+    with suppress(ImportError):
+        import_module(_lazy)
 
 
 class PatientLoop(asyncio.SelectorEventLoop):
@@ -131,6 +145,10 @@ class Driver:
         self.run(self.bot.aclose())
 
     async def _dream(self) -> None:
+        # A Dream's session is named by the second, and would replay another's that has the same name.
+        now = f"dream:{datetime.now():%Y%m%d-%H%M%S}"
+        taken = [int(key[-2:]) for key in self._keys() if key[:-2] == now[:-2] and key >= now]
+        await asyncio.sleep(max(taken) - int(now[-2:]) + 1 if taken else 0)
         before = asyncio.all_tasks()
         await self.bot.run("/dream", session_key=self.key, ephemeral=True)
         await asyncio.gather(*asyncio.all_tasks() - before)  # the command returns at once, and nothing awaits its task
@@ -231,8 +249,11 @@ class Driver:
     def _sessions(self) -> Any:
         return SessionManager(self.workspace, sessions_root=self.state / "sessions")
 
+    def _keys(self) -> set[str]:
+        return {_rows(path)[0]["key"] for path in self._transcripts()}
+
     def _unused_key(self) -> str:
-        used = {_rows(path)[0]["key"] for path in self._transcripts()}
+        used = self._keys()
         return next(key for number in itertools.count(1) if (key := f"cli:{number}") not in used)
 
 
@@ -274,5 +295,8 @@ def _is_hidden(message: Json) -> bool:
 
 
 def _as_text(message: Json) -> str:
+    """Without the words that are nanobot's own: the date that it was given, and Dream's instructions."""
+    content = str(public_history_message(message).get("content") or "")
+    content = re.sub(r"(?s)^You are running Dream.*?## Conversation History\n", "", content)
     calls = [f"{call['function']['name']}({call['function']['arguments']})" for call in message.get("tool_calls") or []]
-    return f"{message['role']}: {' '.join([str(message.get('content') or ''), *calls]).strip()}"
+    return f"{message['role']}: {' '.join([content, *calls]).strip()}"
