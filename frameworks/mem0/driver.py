@@ -1,4 +1,5 @@
 """A plain tool loop with the released Mem0 as its memory, on Qdrant's embedded store. Nothing of Mem0 is patched."""
+# mypy: disable-error-code="import-not-found"
 
 import json
 import os

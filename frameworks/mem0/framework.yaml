@@ -2,6 +2,7 @@ format: 1
 name: mem0
 version: 2.2.1
 summary: The reference loop with Mem0 as its memory. Mem0 extracts facts from each turn, and finds them by meaning.
+package: mem0ai
 prompt_tokens: 300
 embeddings: true
 

@@ -1,4 +1,5 @@
 """Drives the released nanobot through its Python SDK. Nothing of nanobot is patched."""
+# mypy: disable-error-code="import-not-found"
 
 import asyncio
 import hashlib

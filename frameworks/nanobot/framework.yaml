@@ -2,6 +2,7 @@ format: 1
 name: nanobot
 version: 0.3.5
 summary: nanobot, which summarises each session and then edits its memory files in a Dream.
+package: nanobot-ai
 prompt_tokens: 4000
 
 env:
