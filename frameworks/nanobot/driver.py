@@ -187,13 +187,15 @@ class Driver:
             session.add_message("user", text)
             sessions.save(session)
         elif store == "skill":
-            name = re.sub(r"[^a-z0-9]+", "-", record.get("name", text[:40]).lower()).strip("-") or "skill"
+            whole = re.match(r"---\n(?:.*\n)*?name: (.+)", text)  # one that `records` gave, to be put back
+            name = re.sub(r"[^a-z0-9]+", "-", record.get("name", whole[1] if whole else text[:40]).lower())
+            name = name.strip("-") or "skill"
             folder = self.workspace / "skills" / name
             if folder.exists():
                 return f"there is a skill called {name} already"
             folder.mkdir()
             front = yaml.safe_dump({"name": name, "description": text.splitlines()[0][:200]}, allow_unicode=True)
-            (folder / "SKILL.md").write_text(f"---\n{front}---\n{text}\n")
+            (folder / "SKILL.md").write_text(record["text"] if whole else f"---\n{front}---\n{text}\n")
         else:
             path = self.workspace / FILES[store]
             entry = "\n  ".join(line for line in text.splitlines() if line.strip())
