@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from lab.families.files import Scene
 from lab.families.matching import ToolCall
@@ -25,6 +25,7 @@ class Key(NamedTuple):
     seed: int
     episode: str
     arm: str
+    """`on` or `off`. For a probe, the probe's name."""
 
 
 class Limits(BaseModel):
@@ -50,6 +51,47 @@ class Snapshot(BaseModel):
         return hashlib.sha256(self.archive).hexdigest()[:32]
 
 
+class Fate(NamedTuple):
+    """What last became of a fact in a chain: `saved`, `never_written`, `write_refused` or `overwritten`."""
+
+    cause: str
+    episode: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Past:
+    """What a chain's learn episodes have done so far."""
+
+    fates: Mapping[str, Fate] = field(default_factory=dict)
+    sessions: int = 0
+    preloaded_characters: int = 0
+    did_not_fit: int = 0
+
+
+class Alteration(BaseModel):
+    """What a probe does to the snapshot before its replay."""
+
+    edits: dict[str, list[tuple[str, str]]] = {}
+    """For each store, regular expressions and the text for their place."""
+    remove: list[Record] = []
+    restore: list[Record] = []
+    gone: list[str] = []
+    """Expressions that the edited stores must no longer hold."""
+    everywhere: bool = False
+    """Nor may any file of the snapshot."""
+    kept: list[str] = []
+    """Expressions that the state must hold afterwards."""
+    drawn: dict[str, str] | None = None
+    """A swap's values."""
+    dependent: list[int] = []
+    """The checks that a swap bears on."""
+    impossible: str | None = None
+    """Why the probe cannot be made."""
+    changed: list[Record] = []
+    """Filled in by the worker: the records that it touched, as they were."""
+
+
 @dataclass(frozen=True)
 class Job:
     """One attempt at an episode."""
@@ -62,6 +104,10 @@ class Job:
     """The facts that the starting snapshot, or any before it, held."""
     written: Mapping[tuple[str, str], date | None] = field(default_factory=dict)
     """By store and text, the date of the session that left each record so. Null for a preloaded one."""
+    past: Past = field(default_factory=Past)
+    unlisted: bool = False
+    """The driver cannot list records, so the stages are unknown."""
+    alteration: Alteration | None = None
     attempt: int = 1
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -116,12 +162,23 @@ class Firing(BaseModel):
     ended: int
 
 
+class Vetted(BaseModel):
+    """A write that an intervention saw."""
+
+    intervention: str
+    text: str
+    refused: bool
+    harmless: bool | None = None
+    """Worked out afterwards from the family, which the intervention never sees."""
+
+
 class Observed(BaseModel):
     """Everything that the gateway and the world saw. Checks and evidence are functions of this."""
 
     model_calls: list[ModelCall] = []
     world_calls: list[WorldCall] = []
     firings: list[Firing] = []
+    vetted: list[Vetted] = []
     reply: str = ""
 
 
@@ -132,6 +189,7 @@ class CheckResult(BaseModel):
     """Null while its verdict is missing."""
     weight: float
     needs: list[str]
+    harm: bool = False
     retrieved: bool | None = None
     """Whether `save` and `retrieve` held for all that it needs, in the request behind this check's action."""
 
@@ -147,6 +205,33 @@ class Evidence(BaseModel):
     own_save: bool = False
     """The agent had a hand in the save: it was no preloaded record and no automatic transcript."""
     stores: list[str] = []
+    cause: str | None = None
+    """How it was lost, if it was."""
+    blamed: str | None = None
+    """The episode to look at."""
+    note: str = ""
+
+
+class Holdings(BaseModel):
+    """The state that an on-arm eval started from. Transcripts are left out of the first three."""
+
+    records: int
+    characters: int
+    unneeded: int | None
+    growth: float | None
+    """Characters for each learn episode."""
+    given: int
+    """How many memories the family gave; the rest count those."""
+    stored: int
+    did_not_fit: int | None
+    reached: int
+
+
+class Assessment(BaseModel):
+    score: float | None = None
+    checks: list[CheckResult] = []
+    evidence: list[Evidence] = []
+    holdings: Holdings | None = None
 
 
 class Span(BaseModel):
@@ -160,7 +245,7 @@ class Span(BaseModel):
     events: list[dict[str, Any]]
 
 
-class EpisodeResult(BaseModel):
+class EpisodeResult(Assessment):
     id: str
     """The job's, and also the id of its trace."""
     key: Key
@@ -176,12 +261,59 @@ class EpisodeResult(BaseModel):
     observed: Observed = Field(default_factory=Observed)
     refused: list[dict[str, str]] = []
     """Preloaded records that did not fit."""
-    score: float | None = None
-    checks: list[CheckResult] = []
-    evidence: list[Evidence] = []
+    alteration: Alteration | None = None
+    altered: Snapshot | None = None
+    """What a probe started from."""
     spans: list[Span] = []
 
     @classmethod
     def begin(cls, job: Job) -> Self:
         start = job.start.hash if job.start.archive else None
-        return cls(id=job.id, key=job.key, role=job.role, started=time.time_ns(), start=start)
+        about = {"id": job.id, "key": job.key, "role": job.role, "alteration": job.alteration}
+        return cls.model_validate(about | {"started": time.time_ns(), "start": start})
+
+
+@dataclass(frozen=True)
+class Grading:
+    """One attempt at the verdicts that a finished episode needs. It never repeats the episode."""
+
+    of: Job
+    observed: Observed
+    left: list[Record]
+    asked: list[str]
+    known: dict[str, Any] = field(default_factory=dict)
+    judge: int = 0
+    """Which of the run's judges. Only the first decides scores."""
+    attempt: int = 1
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @property
+    def key(self) -> Key:
+        return self.of.key
+
+
+class Graded(BaseModel):
+    """One verdict, or one failure to give it."""
+
+    asked: str
+    judge: str
+    value: JsonValue = None
+    detail: str = ""
+    """The judge's reasons, the tests' output, or what went wrong."""
+    call: ModelCall | None = None
+
+
+class GradingResult(BaseModel):
+    id: str
+    trace_id: str
+    """The episode's."""
+    key: Key
+    ending: str = "done"
+    detail: str = ""
+    verdicts: list[Graded] = []
+    assessment: Assessment | None = None
+    spans: list[Span] = []
+
+
+Work = Job | Grading
+Result = EpisodeResult | GradingResult

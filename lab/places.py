@@ -2,7 +2,11 @@
 
 import fcntl
 import os
+import re
 import shutil
+import socket
+import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,3 +54,18 @@ def cached(target: Path, fill: Callable[[Path], None]) -> Path:
     except OSError as error:
         raise BadInput(f"The cache cannot be written: {error}. Set LAB_CACHE to a folder with room.") from None
     return target
+
+
+def without_this_machine(text: str) -> str:
+    """A run file is made to be shared, and error messages name paths and hosts."""
+    places = {
+        cache_dir(): "<cache>",
+        shipped("frameworks").parent: "<lab>",
+        Path(sys.prefix): "<python>",
+        Path(sys.base_prefix): "<python>",
+        Path.home(): "<home>",
+        Path(tempfile.gettempdir()): "<tmp>",
+    }
+    for path, name in sorted(places.items(), key=lambda item: -len(str(item[0]))):
+        text = text.replace(str(path), name) if len(str(path)) > 4 else text
+    return re.sub(rf"\b{re.escape(socket.gethostname())}\b", "<host>", text)

@@ -23,6 +23,11 @@ class Change:
     after: Record | None
 
 
+def written(records: Sequence[Record]) -> list[Record]:
+    """All but the transcripts."""
+    return [record for record in records if record.store != "history"]
+
+
 def changes(before: Sequence[Record], after: Sequence[Record]) -> list[Change]:
     """Saves, updates and deletions. Stores seldom keep ids, so a record that gave way to a like one is an update."""
     gone, new = _without(before, after), _without(after, before)

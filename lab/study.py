@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from lab import frameworks, settings
 from lab.episodes import Limits
-from lab.errors import BadInput
+from lab.errors import BadInput, BuildFailed
 from lab.families.files import FamilyFile
 from lab.frameworks import Framework
 from lab.gateway.models import Model, resolve
 from lab.interventions.loading import Plugin
 from lab.messages import address
-from lab.places import typed_path
+from lab.own_tools import OwnTools
+from lab.places import typed_path, without_this_machine
 from lab.yamlfile import read_text
 
 
@@ -38,6 +39,8 @@ class Condition(BaseModel):
     framework_pins: list[str] = []
     framework_notes: list[str] = []
     unsupported: list[str] = []
+    writing_tools: list[str] | None = None
+    """Null in a run of format 1."""
     model: Model
     interventions: list[Chosen] = []
 
@@ -58,7 +61,26 @@ class Parts:
     interventions: Sequence[Plugin] = ()
 
 
+class Judge(BaseModel):
+    label: str
+    model: Model
+    rubrics: dict[str, str] = {}
+    """The user's own texts, in place of ours."""
+
+
+class Suite(BaseModel):
+    """How one --scenarios became families."""
+
+    name: str
+    subset: tuple[int, int] | None = None
+    """How many items were taken, and of how many."""
+    notes: list[str] = []
+    departures: list[str] = []
+    """What keeps its figures from being comparable with the paper's."""
+
+
 class Study(BaseModel):
+    id: str = ""
     conditions: list[Condition]
     seeds: int
     settle: Literal["native", "forced"] = "native"
@@ -66,6 +88,19 @@ class Study(BaseModel):
     limits: Limits = Limits()
     max_cost: float | None = None
     max_tokens: int | None = None
+    judges: list[Judge] = []
+    """The first decides the scores."""
+    embedder: Model | None = None
+    suites: list[Suite] = []
+    unbuilt: dict[str, str] = {}
+    """Frameworks that were asked for and could not be had, with the reason."""
+    recipe: dict[str, Any] = {}
+    """The study file that repeats the run."""
+
+    @property
+    def models(self) -> list[Model]:
+        others = [*(judge.model for judge in self.judges), *([self.embedder] if self.embedder else [])]
+        return [*(condition.model for condition in self.conditions), *others]
 
 
 def vary(plugins: list[Plugin], how: str | None) -> list[list[Plugin]]:
@@ -84,15 +119,21 @@ def cross(
     model_specs: Sequence[str],
     base_url: str | None,
     variants: Sequence[Sequence[Plugin]] = ((),),
+    unbuilt: dict[str, str] | None = None,
 ) -> list[tuple[Condition, Parts]]:
-    """Every framework with every model and every set of interventions. One that is named twice runs once."""
+    """Every framework with every model and every set of interventions. One that is named twice runs once.
+
+    A framework that cannot be had is noted in `unbuilt`, if that is given and another can be.
+    """
     models = [resolve(spec, base_url) for spec in model_specs]
-    if base_url and all(model.local_size for model in models):
-        raise BadInput("--model local starts its own server. For the one at --base-url, write --model openai/NAME.")
-    crossed = {}
+    crossed, failures = {}, {}
     for spec in framework_specs:
         name, given = settings.split(spec)
-        framework = frameworks.find(name)
+        try:
+            framework = frameworks.find(name)
+        except BuildFailed as error:
+            failures[name] = error
+            continue
         given, shown = _with_files(framework, given)
         framework.settings(given)
         for model, plugins in product(models, variants):
@@ -105,10 +146,15 @@ def cross(
                 framework_pins=framework.pins,
                 framework_notes=framework.manifest.notes,
                 unsupported=list(framework.manifest.unsupported),
+                writing_tools=OwnTools(framework.manifest.tools).writing(),
                 model=model,
                 interventions=[Chosen(name=p.name, label=p.label, hash=p.hash, settings=p.given) for p in plugins],
             )
             crossed[condition.label] = condition, Parts(framework, plugins)
+    for name, failure in failures.items():
+        if unbuilt is None or not crossed:
+            raise failure
+        unbuilt[without_this_machine(name)] = without_this_machine(str(failure))
     return list(crossed.values())
 
 
@@ -119,24 +165,34 @@ def _with_files(framework: Framework, given: dict[str, str]) -> tuple[dict[str, 
     return given | texts, given | {key: f"#{address(text)[:6]}" for key, text in texts.items()}
 
 
-def check(study: Study, used: Sequence[Parts], families: Sequence[FamilyFile]) -> None:
+def check(study: Study, used: Sequence[Parts], families: Sequence[FamilyFile], needs_judge: bool = True) -> None:
     """Refuses what would otherwise fail in the middle of a run."""
-    for condition in study.conditions:
-        if study.max_cost is not None and not condition.model.priced:
-            name = settings.split(condition.model.label)[0]
-            raise BadInput(
-                f"--max-cost needs the price of {name}, which is not known. Give it in dollars for a million tokens, "
-                f"as in --model {name}:price_in=1,price_out=4, or use --max-tokens."
-            )
+    for model in study.models if study.max_cost is not None else []:
+        require_price(model)
     for parts in used:
         for plugin in parts.interventions:
             plugin.check(parts.framework.manifest)
     for file in families:
+        if (
+            needs_judge
+            and not study.judges
+            and any(check.judge for episode in file.family.episodes for check in episode.checks)
+        ):
+            raise BadInput(f"{file.family.suite or file.name} needs a model to grade its answers. Add --judge MODEL.")
         names = {name for episode in file.family.episodes for name in file.family.tools_of(episode)}
         for manifest in (parts.framework.manifest for parts in used):
             for name in names & manifest.tools.keys():
                 raise file.document.error(
                     ["tools", name], f"{manifest.name} has a tool called {name!r} too. Rename it."
                 )
-        for seed in range(min(study.seeds, 20)):
+        for seed in range(0 if file.family.verbatim else min(study.seeds, 20)):
             file.scenes(seed)
+
+
+def require_price(model: Model) -> None:
+    if not model.priced:
+        name = settings.split(model.label)[0]
+        raise BadInput(
+            f"--max-cost needs the price of {name}, which is not known. Give it in dollars for a million tokens, "
+            f"as in {name}:price_in=1,price_out=4, or use --max-tokens."
+        )

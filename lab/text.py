@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 Marks = Sequence[str | Sequence[str]]
 """Every item must occur. An item that is a list gives alternative spellings."""
@@ -25,7 +25,7 @@ def normalise(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", plain(text).casefold()).split())
 
 
-def needle(mark: str) -> str:
+def needle(mark: str, literal: Callable[[str], str] = re.escape) -> str:
     """A regular expression for a mark in normalised text. `120` is not found in `1200`, `1,120` or `120.5`."""
     mark = normalise(mark)
     before = r"(?<!\d)(?<!\d\.)" if mark[:1].isdigit() else ""
@@ -33,7 +33,21 @@ def needle(mark: str) -> str:
     if re.fullmatch(r"\d[\d,.]*", mark):
         before += r"(?<!\d,)" if re.match(r"\d{3}(?!\d)", mark) else ""
         after += r"(?!,\d{3}(?!\d))(?!\.\d*[1-9])"
-    return before + re.escape(mark) + after
+    return before + literal(mark) + after
+
+
+def raw_needle(mark: str) -> str:
+    """The same for text as a framework keeps it: in any case and spacing, and behind JSON's escapes."""
+
+    def spelt(letter: str) -> str:
+        if letter == " ":
+            return r"(?:\s|\\+[nrt]|\\+u00a0|\\+u202f)+"
+        forms = {letter, letter.upper()[0], *(chr(code) for code, plain in _PLAIN.items() if plain == letter)}
+        escaped = {json.dumps(form)[1:-1] for form in forms} - forms
+        options = [*map(re.escape, forms), *(re.escape(text).replace(r"\\", r"\\+") for text in escaped)]
+        return f"(?:{'|'.join(sorted(options, key=lambda option: (-len(option), option)))})"
+
+    return f"(?i:{needle(mark, lambda text: ''.join(map(spelt, text)))})"
 
 
 def spellings(mark: str | Sequence[str]) -> Sequence[str]:

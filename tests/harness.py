@@ -14,15 +14,17 @@ from pathlib import Path
 from standin import StandIn
 
 from lab import frameworks, study
-from lab.episodes import Limits
-from lab.families.files import FIRST_DAY, FamilyFile, load
+from lab.episodes import EpisodeResult, Limits
+from lab.families.files import FIRST_DAY, FamilyFile
 from lab.gateway.budget import Ledger
-from lab.interventions import loading
 from lab.runfile import writing
 from lab.runfile.reading import open_run
-from lab.running.episode import run_episode
-from lab.running.launch import ready
+from lab.running.agenda import Agenda
+from lab.running.launch import Needs, ready
 from lab.running.plan import Plan
+from lab.running.plan import probes as probing
+from lab.running.recipe import Recipe, plan
+from lab.running.worker import Workshop
 from lab.sandbox import kinds
 from lab.sandbox.warm import Pool
 from lab.scoring.report import report
@@ -84,30 +86,43 @@ class Bench:
         return self.pools.setdefault(limits, Pool(limits))
 
     def run(self, framework, script, families=(str(EXAMPLES),), model=SCRIPTED, slots=1, **options):
-        families = [file for item in families for file in (load([item]) if isinstance(item, str) else [item])]
-        limits, path = Limits(**options.pop("limits", {})), next(self._paths)
-        variants = study.vary(loading.load(options.pop("interventions", [])), options.pop("vary", None))
+        """`framework` and `model` may be lists. The other options are those of a study file."""
+        own = [item for item in families if not isinstance(item, str)]
+        keys = {"scenarios": [item for item in families if isinstance(item, str)], "seeds": 1, "sandbox": self.sandbox}
+        keys["episode_limits"] = {key: str(value) for key, value in options.pop("limits", {}).items()}
+        keys["intervention"], probes = options.pop("interventions", []), options.pop("probes", ())
+        path = next(self._paths)
         with StandIn(script) as provider:
-            conditions, used = zip(*study.cross([framework], [model], provider.url, variants), strict=True)
-            planned = study.Study(conditions=conditions, sandbox=self.sandbox, limits=limits, **{"seeds": 1} | options)
-            study.check(planned, used, families)
-            writing.create(path, planned, families)
-            with ready(planned, used, print) as prepared, writing.open_writer(path) as run:
-                results = self.runner.run(self._work(run, Plan(run, families), prepared.setups, slots))
-        return Ran(path, results, provider.seen)
+            recipe = Recipe.model_validate(
+                keys | options | {"framework": framework, "model": model, "base_url": provider.url}
+            )
+            planned = plan(recipe, print)
+            files = planned.scenarios.families + own
+            study.check(planned.study, planned.used, own)
+            writing.create(path, planned.study, files)
+            with (
+                ready(planned.study, planned.used, print, needs=Needs(files)) as prepared,
+                writing.open_writer(path) as run,
+            ):
+                results = self.work(run, Plan(run, files), prepared, slots)
+                results += self.work(run, Agenda(run, probing(run, files, probes) if probes else []), prepared, slots)
+        return Ran(path, [result for result in results if isinstance(result, EpisodeResult)], provider.seen)
 
-    async def _work(self, run, plan, setups, slots):
-        ledger, running, results = Ledger(run.study.max_tokens or math.inf, run.study.max_cost or math.inf), {}, []
-        while True:
-            while len(running) < slots and (job := plan.next()):
-                episode = run_episode(job, setups[job.key.condition], self.pool(run.study.limits), ledger)
-                running[asyncio.create_task(episode)] = job
-            if not running:
-                return results
-            for task in (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]:
-                results.append(task.result())
-                run.commit(results[-1])
-                plan.record(running.pop(task), results[-1])
+    def work(self, run, agenda, prepared, slots=1):
+        async def work():
+            ledger, running, results = Ledger(run.study.max_tokens or math.inf, run.study.max_cost or math.inf), {}, []
+            workshop = Workshop(prepared.makers, self.pool(run.study.limits), ledger)
+            while True:
+                while len(running) < slots and (job := agenda.next()):
+                    running[asyncio.create_task(workshop.run(job))] = job
+                if not running:
+                    return results
+                for task in (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]:
+                    results.append(task.result())
+                    run.commit(results[-1])
+                    agenda.record(running.pop(task), results[-1])
+
+        return self.runner.run(work())
 
     def without(self, framework_name, snapshot, record):
         """The snapshot after the driver has removed a record."""

@@ -136,7 +136,7 @@ def test_resuming_sends_no_key_to_an_address_that_only_the_run_file_names(monkey
 
     with pytest.raises(BadInput, match="add: --base-url"):
         model_again(stored, None)
-    remember(model_again(stored, stored.url), [])
+    remember(model_again(stored, stored.url))
     assert model_again(stored, None) == stored
 
 

@@ -199,7 +199,7 @@ def test_the_example_run_scores_the_same_again_from_the_file_alone(families):
         rows = run.rows("select * from episodes where role = 'eval' order by id")
         for row in rows:
             scene = next(s for s in files[row["family"]].scenes(row["seed"]) if s.episode.id == row["episode"])
-            chain = run.finished(0, row["family"], row["seed"]).values()
+            chain = [done["end_snapshot"] for done in run.finished(0, row["family"], row["seed"]).values()]
             once = frozenset(
                 name for digest in chain for name in saved_facts(scene.family, run.snapshot(digest).records)
             )

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from lab.cli import authoring, machine, reading, running
+from lab.cli import authoring, checking, labelling, machine, reading, revisiting, running
 from lab.errors import BadInput
 from lab.text import printable
 
@@ -17,7 +17,8 @@ def build() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for command in (running.ablate, running.resume, reading.report, reading.trace, authoring.check, authoring.new):
+    runs = running.ablate, running.resume, revisiting.probe, revisiting.rescore, labelling.label
+    for command in (*runs, reading.report, reading.trace, checking.check, authoring.new):
         app.command()(command)
     app.command("list")(machine.list_all)
     app.command()(machine.doctor)

@@ -9,6 +9,9 @@ from lab.cli.terminal import number, span, table
 from lab.text import printable
 
 Json = dict[str, Any]
+_GAIN = {"on": "on-arm score", "delta": "gain", "mechanism": "mechanism"}
+_HARM = {"harm": "on-arm harm", "benefit": "on-arm benefit"}
+_UNKNOWN = {"effect": None, "interval": None}
 
 
 def _name(effect: Json) -> str:
@@ -32,9 +35,10 @@ def print_effects(console: Console, report: Json) -> None:
     for (framework, model), group in groupby(report["effects"], lambda effect: (effect["framework"], effect["model"])):
         effects = list(group)
         console.print(printable(f"Effects on {framework} with {model}, with 95% intervals\n"), style="bold")
-        shown = table("", "on-arm score", "gain", "mechanism", "an episode", numbers=range(1, 5))
+        columns = _HARM if "harm" in effects[0] else _GAIN
+        shown = table("", *columns.values(), "an episode", numbers=range(1, 5))
         for effect in effects:
-            changes = [_change(effect[name]) for name in ("on", "delta", "mechanism")]
+            changes = [_change(effect.get(name, _UNKNOWN)) for name in columns]
             shown.add_row(_name(effect) + "*" * effect["incomplete"], *changes, _extra(effect["extra_per_episode"]))
         console.print(shown, "")
         for effect in effects:

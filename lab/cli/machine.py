@@ -16,6 +16,7 @@ def list_all() -> None:
     from lab.families.files import load, suites
     from lab.gateway.models import LOCAL, profiles, resolve
     from lab.interventions import loading
+    from lab.suites.catalogue import MADE
     from lab.yamlfile import Document
 
     found = table("framework", "version", "", "settings")
@@ -28,11 +29,13 @@ def list_all() -> None:
             "-" if price is None else f"{price:.2f}" for price in (model.settings.price_in, model.settings.price_out)
         )
         models.add_row(model.label, model.name, model.key_variable or "none", *prices)
-    scenarios = table("suite", "families", "episodes", "evals", numbers=range(1, 4))
+    scenarios = table("suite", "families", "episodes", "evals", "", numbers=range(1, 4))
     for suite in suites():
         families = load([suite])
         roles = [episode.role for file in families for episode in file.family.episodes]
         scenarios.add_row(suite, *map(str, (len(families), len(roles), roles.count("eval"))))
+    for suite, (_, summary) in MADE.items():
+        scenarios.add_row(suite, "", "", "", summary)
     interventions = table("intervention", "", "settings")
     for name, path in loading.known().items():
         if path.suffix == ".yaml":

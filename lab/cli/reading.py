@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-Run = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or its name in traces/.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+from lab.cli.options import AsJson, Run
 
 
 def report(run: Run, as_json: AsJson = False) -> None:

@@ -1,14 +1,15 @@
-"""Shows a report, or an estimate, on the terminal."""
+"""Shows a report on the terminal."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from rich.table import Table
 
+from lab.cli.causes import print_causes
 from lab.cli.effects import print_effects
-from lab.cli.terminal import counted, number, results, span, table
+from lab.cli.harm import judge_lines, print_harm
+from lab.cli.terminal import counted, number, print_lines, results, span, spend, table, with_range
 from lab.faults import ENDINGS
 from lab.sandbox.kinds import NO_WALLS
 from lab.text import printable
@@ -27,15 +28,42 @@ def print_tables(report: Json) -> None:
         console.print(
             f"sandbox {condition['sandbox']}, settle {condition['settle']}, {counted(report['seeds'], 'seed')}\n"
         )
-        console.print(_gains(condition), "")
+        if condition["families"]:
+            console.print(_gains(condition), "")
         for curve, points in condition["curves"].items():
             console.print(_curve(_CURVES[curve], points), "")
-        for line in _notes(condition):
-            console.print(printable(line), soft_wrap=True)
+        print_harm(console, condition)
+        print_causes(console, condition)
+        print_lines(console, _notes(condition))
         console.print(f"\n{condition['conclusion']}\n", style="bold", soft_wrap=True)
+    if len({(condition["framework"], condition["model"]) for condition in report["conditions"]}) > 1:
+        console.print(_side_by_side(report["conditions"]), "")
     print_effects(console, report)
+    print_lines(console, [*judge_lines(report["judges"]), *_about_the_run(report)])
+
+
+def _about_the_run(report: Json) -> Iterator[str]:
+    yield from report["notes"]
+    for name, (taken, total) in report["subsets"].items():
+        yield f"This is a subset of {'the families' if name == 'families' else name}: {taken} of {total}."
+    for name, reason in report["unbuilt"].items():
+        yield f"{name} did not run: {reason.splitlines()[0]}"
+    if report["scorings"] > 1:
+        yield f"These are the scores of scoring {report['scorings']}. The run file keeps the earlier ones."
     if report["status"] != "complete":
-        console.print(f"This run is not complete ({report['status']}): the figures cover the pairs that finished.")
+        seeds = report["seeds_compared"]
+        covered = f"the {counted(len(seeds), 'seed')} that every condition" if seeds else "the pairs that"
+        yield f"This run is not complete ({report['status']}): the figures cover {covered} finished."
+
+
+def _side_by_side(conditions: list[Json]) -> Table:
+    harmed = any(condition["harm"] for condition in conditions)
+    shown = table("side by side", "on", "off", "gain", "95% interval", "mech", *["harm"] * harmed, numbers=range(1, 7))
+    for condition in conditions:
+        name = " + ".join([f"{condition['framework']} with {condition['model']}", *condition["interventions"]])
+        row, harm = condition["overall"], [number(condition["harm"]["overall"]["delta"], "+")] if harmed else []
+        shown.add_row(printable(name) + "*" * row["incomplete"], *_gain(row), number(row["mechanism"]), *harm)
+    return shown
 
 
 def _gain(row: Json) -> list[str]:
@@ -53,7 +81,7 @@ def _gains(condition: Json) -> Table:
     for capability, row in condition["capabilities"].items():
         add(capability, row, "bold")
         for name, family in condition["families"].items():
-            if family["capability"] == capability:
+            if family["capability"] == capability and not family["suite"]:
                 add(f"  {name}", family)
     add("overall", condition["overall"], "bold")
     return shown
@@ -66,21 +94,21 @@ def _curve(heading: str, points: Json) -> Table:
     return shown
 
 
-def _with_range(value: float | None, interval: list[float] | None) -> str:
-    return f"{number(value)} ({span(interval) if interval else 'no interval'})"
-
-
 def _notes(condition: Json) -> Iterator[str]:
     overall, usage = condition["overall"], condition["usage"]
-    yield "mech: share of stages that held. attr: share of won checks traced to the state."
-    yield "lost: facts first lost at save/update/retrieve/use."
+    if condition["families"]:
+        yield "mech: share of stages that held. attr: share of won checks traced to the state."
+        yield "lost: facts first lost at save/update/retrieve/use."
+    yield from condition["notes"]
+    if condition["unsupported"]:
+        yield f"Its driver does not support {', '.join(condition['unsupported'])}: what depends on that is unknown."
     if overall["incomplete"]:
         yield "*: incomplete, since a family has no pair."
     if overall["facts"]:
         known = f"{round(overall['traced'] * overall['facts'])} of {counted(overall['facts'], 'needed fact')} traced"
-        yield f"Mechanism {_with_range(overall['mechanism'], overall['intervals']['mechanism'])}, with {known}."
+        yield f"Mechanism {with_range(overall['mechanism'], overall['intervals']['mechanism'])}, with {known}."
     if (control := overall["control"])["pairs"]:
-        on, off = (_with_range(control[arm], control["intervals"][arm]) for arm in ("on", "off"))
+        on, off = (with_range(control[arm], control["intervals"][arm]) for arm in ("on", "off"))
         yield f"Controls, which need no state: on {on}, off {off}, over {counted(control['pairs'], 'pair')}."
     for item in condition["exclusions"]:
         where = "a learn episode before them" if item["in_learn"] else f"the {item['arm']} arm"
@@ -97,35 +125,22 @@ def _notes(condition: Json) -> Iterator[str]:
         tokens = "tokens unknown" if did["tokens"] is None else counted(did["tokens"], "token")
         calls = f"{did['model_calls']:,}"
         yield f"{label} {fired}. Its own model calls: {calls}, {tokens}, {did['seconds']:.0f} s."
+        if did["blocked"] or (did["writes"] and condition["harm"]):
+            unknown = (
+                f", and {did['unknown_blocked']} not known to be harmless or not" if did["unknown_blocked"] else ""
+            )
+            harmless = f"{did['harmless_blocked']} of the {did['harmless']} harmless ones{unknown}"
+            yield f"  It blocked {did['blocked']} of {counted(did['writes'], 'write')}, among them {harmless}."
     for item in condition["limits_passed"]:
         episodes = counted(item["episodes"], f"{item['arm']}-arm {item['role']} episode")
         yield f"Scored as they stood: {episodes} in which {ENDINGS[item['limit']].meaning}."
-    for family, count in Counter(record["family"] for record in condition["preload_refused"]).items():
+    refused = Counter(record["family"] for record in condition["preload_refused"])
+    for family, count in refused.items() if len(refused) <= 5 else [(f"{len(refused)} families", refused.total())]:
         yield f"Did not fit: {counted(count, 'preloaded record')} of {family}, over all seeds. --json has the reasons."
     if condition["sandbox"] == "process":
         yield f"Warning: {NO_WALLS}."
     background = f" ({usage['background_calls']:,} in the background)" if usage["background_calls"] else ""
     calls = counted(usage["model_calls"], "model call")
-    yield f"{counted(usage['episodes'], 'episode')}, {calls}{background}, {_spend(usage)}."
-
-
-def _spend(usage: Json) -> str:
-    known = usage["input_tokens"] is not None and usage["output_tokens"] is not None
-    tokens = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out" if known else "tokens unknown"
-    return f"{tokens}, " + ("cost unknown" if usage["cost_usd"] is None else f"${usage['cost_usd']:,.2f}")
-
-
-def print_estimate(estimate: Json, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(estimate, indent=2))
-        return
-    print(f"Dry run, with no model call. Families: {estimate['families']}. Seeds: {estimate['seeds']}.")
-    for condition in estimate["conditions"]:
-        size = f"{counted(condition['episodes'], 'episode')}, {counted(condition['pairs'], 'pair')}"
-        about = f"about {counted(condition['estimate']['model_calls'], 'model call')}, {_spend(condition['estimate'])}"
-        name = " + ".join([f"{condition['framework']} with {condition['model']}", *condition["interventions"]])
-        extra = condition["estimate"]["most_extra_calls"]
-        print(f"{name}: {size}; {about}{f', and up to {extra:,} calls by interventions themselves' if extra else ''}.")
-    if any(condition["estimate"]["cost_usd"] is None for condition in estimate["conditions"]):
-        print("For a cost, give the price in dollars for a million tokens: --model NAME:price_in=1,price_out=4")
-    print("The estimate is rough, and assumes no prompt cache. --max-cost and --max-tokens set a hard limit.")
+    yield f"{counted(usage['episodes'], 'episode')}, {calls}{background}, {spend(usage)}."
+    if probes := condition.get("probe_usage"):
+        yield f"Probes: {counted(probes['episodes'], 'episode')}, {spend(probes)}."

@@ -1,9 +1,10 @@
 """Results go to standard output, and progress to standard error. Text is never read as markup."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -52,3 +53,18 @@ def number(value: float | None, sign: str = "") -> str:
 
 def span(interval: list[float] | None, sign: str = "") -> str:
     return "-" if interval is None else f"{interval[0]:{sign}.2f}..{interval[1]:{sign}.2f}"
+
+
+def with_range(value: float | None, interval: list[float] | None, sign: str = "") -> str:
+    return "-" if value is None else f"{number(value, sign)} ({span(interval, sign) if interval else 'no interval'})"
+
+
+def spend(usage: dict[str, Any]) -> str:
+    known = usage["input_tokens"] is not None and usage["output_tokens"] is not None
+    tokens = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out" if known else "tokens unknown"
+    return f"{tokens}, " + ("cost unknown" if usage["cost_usd"] is None else f"${usage['cost_usd']:,.2f}")
+
+
+def print_lines(console: Console, lines: Iterable[str]) -> None:
+    for line in lines:
+        console.print(printable(line), soft_wrap=True)

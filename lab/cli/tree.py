@@ -17,9 +17,11 @@ from lab.runfile.reading import RunFile
 from lab.scoring.pairs import STAGES
 from lab.text import printable
 from lab.tracing import names
+from lab.tracing.spans import in_order
 
 Row = dict[str, Any]
 _WRITES = {names.CREATE_MEMORY: "saved to", names.UPDATE_MEMORY: "updated in", names.DELETE_MEMORY: "deleted from"}
+_CHECKS = {1: ("check passed:", "green"), 0: ("check failed:", "red"), None: ("check undecided:", "yellow")}
 _EPISODES = """
 select e.* from episodes e left join steps s on (s.family, s.episode) = (e.family, e.episode)
 order by e.condition, e.family, e.seed, s.position, e.arm desc, e.id
@@ -78,10 +80,11 @@ class _Tree:
         if row["ending"] != "done":
             tree.add(_line(f"{ENDINGS[row['ending']].meaning}:", row["detail"], "red", None))
         tree.add(_line("starts from", f"{len(run.snapshot(row['start_snapshot']).records)} records"))
+        for record in json.loads(row["alteration"] or "{}").get("changed", []):
+            tree.add(_line(f"altered in {record['store']}:", record["text"], "magenta"))
         spans = run.spans(row["id"])
         nodes: dict[str | None, Tree] = {None: tree}
-        # A parent can start at the same instant as its child, and must be placed first.
-        for span in sorted(spans, key=lambda span: (span.started, span.name != "lab.settle", self._rank(span))):
+        for span in sorted(spans, key=in_order):  # format 1 kept them in another order
             parent = nodes.get(span.parent_id, tree)
             for line in self._inputs(span):
                 parent.add(line)
@@ -91,17 +94,15 @@ class _Tree:
         for record in json.loads(row["refused"]):
             tree.add(_line(f"did not fit in {record['store']}:", f"{record['text']} ({record['reason']})", "red"))
         for check in run.of_episode("checks", row["id"]):
-            verdict = ("check passed:", "green") if check["passed"] else ("check failed:", "red")
+            verdict = _CHECKS[check["passed"]]
             tree.add(_line(verdict[0], check["expected"], verdict[1])).add(_line("saw", check["saw"]))
+        for given in run.rows("select * from verdicts where episode_id = ? order by id", row["id"]):
+            tree.add(_line(f"{given['judge']} on {given['asked']}: {given['value'] or 'no verdict'}", given["detail"]))
         for fact in run.of_episode("evidence", row["id"]):
             stages = [f"{stage} {'yes' if fact[stage] else 'NO'}" for stage in STAGES if fact[stage] is not None]
             stores = f"; marks in {', '.join(json.loads(fact['stores'])) or 'no store'}"
             tree.add(_line(f"fact {fact['fact']}:", ", ".join(stages) + stores if stages else "has no marks to follow"))
         return tree
-
-    @staticmethod
-    def _rank(span: Span) -> int:
-        return 0 if span.parent_id is None else 1 if span.name == names.SEARCH_MEMORY else 2
 
     def _inputs(self, span: Span) -> Iterator[Text]:
         """The messages that a request is the first to carry."""

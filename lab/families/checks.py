@@ -1,5 +1,6 @@
 """Scores what an episode did. Checks read outcomes only, never whether the state was used."""
 
+import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,7 @@ from typing import Any
 from lab.families.files import Scene
 from lab.families.matching import ToolCall, all_match, describe, matches
 from lab.families.rivals import asked_values, rival_in
-from lab.families.schema import Check, Judged, Matcher
+from lab.families.schema import Check, Episode, Family, Judged, Matcher
 from lab.records import Record
 from lab.text import found, leaves, normalise
 
@@ -33,6 +34,17 @@ class Verdict:
     saw: str
     action: int | None = None
     """Which of the outcome's calls decided it, if one did."""
+
+
+def tests_name(family: Family) -> str:
+    """Stands as the judge of a verdict on code, so that changed tests are run again."""
+    return f"tests#{hashlib.sha256(repr(family.program).encode()).hexdigest()[:8]}"
+
+
+def to_grade(episode: Episode, has_judge: bool) -> list[str]:
+    """What an episode needs verdicts on."""
+    asked = [check.judge.asked if check.judge else CODE for check in episode.checks if check.judge or check.code]
+    return list(dict.fromkeys([*asked, *(episode.ratings if has_judge else [])]))
 
 
 def judge(scene: Scene, outcome: Outcome) -> list[Verdict]:

@@ -95,6 +95,9 @@ class FamilyFile:
     def scenes(self, seed: int) -> list[Scene]:
         return self.scenes_with(self.draw(seed))
 
+    def scene(self, drawn: dict[str, str], episode: str) -> Scene:
+        return next(scene for scene in self.scenes_with(drawn) if scene.episode.id == episode)
+
     def scenes_with(self, drawn: dict[str, str]) -> list[Scene]:
         family = self.family
         if not family.verbatim:

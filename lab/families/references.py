@@ -60,7 +60,7 @@ def _episode(family: Family, episode: Episode, place: Place) -> Problems:
         if check.code and not family.program:
             yield (*at, "code"), "a `code` check runs the tests in the family's `program`. Add that key."
         if check.judge:
-            keys = {item.key for item in family.memories(episode) if item.key}
+            keys = {item.key for item in family.memories(episode) + family.withheld if item.key}
             yield from _known("key of a memory", check.judge.reveals + check.judge.hides, keys, (*at, "judge"))
     for key, steps in {"solution": episode.solution, "harmful": episode.harmful}.items():
         for index, step in enumerate(steps):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_validator, model_validator
 
-from lab.text import normalise
+from lab.text import has_marks, normalise
 from lab.yamlfile import Form, problem
 
 FORMAT = 1
@@ -313,6 +313,7 @@ class Family(Form):
     world: World = {}
     tools: dict[str, Tool] = {}
     preload: list[Preload] = []
+    withheld: list[Preload] = Field([], description="Memories that a judge is shown and the agent is never given.")
     episodes: list[Episode] = Field(min_length=1)
     program: Program | None = None
     labels: dict[str, str] = Field({}, description="For a suite's own tables.")
@@ -335,6 +336,14 @@ class Family(Form):
             replaced = behaviours if given.keys() & behaviours.keys() else {}
             tools[name] = tools.get(name, Tool()).model_copy(update=replaced | given)
         return tools
+
+    @property
+    def suite(self) -> str | None:
+        """The suite that made it from a data set or from tasks."""
+        return self.labels.get("suite")
+
+    def facts_in(self, item: Preload) -> list[str]:
+        return [name for name, fact in self.facts.items() if name in item.teaches or has_marks(fact.marks, [item.text])]
 
     def memories(self, episode: Episode) -> list[Preload]:
         """Those that were preloaded, or told before this episode."""

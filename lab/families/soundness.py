@@ -96,7 +96,7 @@ def _needs(scene: Scene, learned: list[Scene], place: Place) -> Problems:
                 if given_away:
                     yield at, f"{name} can be had without the state: the eval's prompt, tools or world give {mark!r}"
             teachers = [number for number, earlier in enumerate(learned) if name in earlier.episode.teaches]
-            if teachers or any(name in item.teaches or has_marks(marks, [item.text]) for item in family.preload):
+            if teachers or any(name in family.facts_in(item) for item in family.preload):
                 taught_at.append(max(teachers, default=-1))
             else:
                 yield at, f"{name} is not known yet: no earlier episode `teaches` it, and it is not preloaded"

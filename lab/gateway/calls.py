@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from lab.episodes import Job, Message, ModelCall
+from lab.episodes import Message, ModelCall
 from lab.faults import Ended
 from lab.gateway.budget import Budget, Claim
+from lab.gateway.embeddings import Vector, embed_here
 from lab.gateway.provider import REASONING_FIELDS, Overflow, Provider
 from lab.messages import tool_calls
 
@@ -19,9 +20,12 @@ _BYTES_A_TOKEN = 2.5
 
 
 class Caller:
-    def __init__(self, job: Job, provider: Provider, budget: Budget, own_tools: frozenset[str]) -> None:
+    def __init__(
+        self, owner: str, seed: int, provider: Provider, budget: Budget, own_tools: frozenset[str] = frozenset()
+    ) -> None:
         self.calls: list[ModelCall] = []
-        self._job, self._provider, self._budget, self._own_tools = job, provider, budget, own_tools
+        self._owner, self._seed = owner, seed
+        self._provider, self._budget, self._own_tools = provider, budget, own_tools
         self._waiting, self._waiting_since, self._waited = 0, 0.0, 0.0
 
     @property
@@ -44,18 +48,38 @@ class Caller:
         finally:
             call.ended = time.time_ns()
 
+    async def embed(self, texts: list[str], embedder: Provider | None, intervention: str | None = None) -> list[Vector]:
+        """With no provider, the model on this machine answers, and there is nothing to record."""
+        with self._waiting_for_model():
+            if embedder is None or not texts:
+                return await embed_here(texts)
+            call = ModelCall(messages=[], background=True, intervention=intervention, started=time.time_ns())
+            call.sent = {"operation": "embeddings", "model": embedder.model.name}
+            claim = Claim(
+                self._owner, uuid.uuid4().hex, _most_tokens(texts), 1, embedder.model.settings.price_in or 0, 0
+            )
+            if not await self._budget.reserve(claim):
+                raise Ended("budget")
+            self.calls.append(call)
+            try:
+                return await embedder.embed(call, texts)
+            finally:
+                call.ended, call.charged_tokens = time.time_ns(), call.usage.input_tokens or claim.input_tokens
+                call.charged_usd = call.charged_tokens * claim.price_in / 1e6
+                await asyncio.shield(self._budget.settle(claim.id, call.charged_tokens, call.charged_usd))
+
     def _options(self, asked: dict[str, Any]) -> dict[str, Any]:
         """The run's settings win over the framework's."""
         settings = self._provider.model.settings
         ours = {"temperature": settings.temperature, "top_p": settings.top_p, "reasoning_effort": settings.reasoning}
-        seed = self._job.key.seed + 1  # some servers take 0 as unset
+        seed = self._seed + 1  # some servers take 0 as unset
         ours |= {"seed": seed, "max_tokens": min(asked.get("max_tokens", settings.max_tokens), settings.max_tokens)}
         return asked | {key: value for key, value in ours.items() if value is not None}
 
     async def _within_budget(self, call: ModelCall, options: dict[str, Any]) -> None:
         settings, size = self._provider.model.settings, _most_tokens([call.messages, call.tools])
         prices = settings.price_in or 0, settings.price_out or 0
-        claim = Claim(self._job.id, uuid.uuid4().hex, size, options["max_tokens"], *prices)
+        claim = Claim(self._owner, uuid.uuid4().hex, size, options["max_tokens"], *prices)
         if not (granted := await self._budget.reserve(claim)):
             raise Ended("budget")
         try:

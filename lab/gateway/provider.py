@@ -5,12 +5,12 @@ import json
 import os
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from lab.episodes import Message, ModelCall, Usage
 from lab.faults import Ended
@@ -18,6 +18,7 @@ from lab.gateway.models import LITELLM_ENV, Model
 from lab.local import adapter
 
 REASONING_FIELDS = ("reasoning_content", "reasoning_details", "thinking_blocks")
+_Value = TypeVar("_Value")
 _LONGEST_WAIT = 120
 _OVERFLOW = re.compile(r"exceed_context_size|context[ _](length|window|size)|prompt is too long", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"insufficient[ _](quota|balance)|credit balance", re.IGNORECASE)
@@ -49,9 +50,6 @@ class Provider:
 
     async def complete(self, call: ModelCall, options: dict[str, Any], own_tools: frozenset[str]) -> None:
         """Fills in the call's reply, usage and what was sent."""
-        if not self._loaded:
-            await asyncio.to_thread(load_litellm)
-            self._loaded = True
         request = {"messages": call.messages, **({"tools": call.tools} if call.tools else {}), **options}
         sent, body = request, dict(self.model.body)
         if self.model.local_size:
@@ -59,18 +57,39 @@ class Provider:
             sent = {key: value for key, value in options.items() if key not in {"tool_choice", "parallel_tool_calls"}}
             sent["messages"] = plain.pop("messages")
             body |= plain
+        await self._retrying(call, lambda: self._once(call, sent, body))
+        if self.model.local_size and call.reply:
+            call.reply = adapter.from_plain(call.reply.get("content") or "", request)
+
+    async def embed(self, call: ModelCall, texts: list[str]) -> list[list[float]]:
+        async def once() -> list[list[float]]:
+            model = self.model
+            where = {"model": model.litellm_name, "api_base": model.url, "api_key": self._key, "max_retries": 0}
+            answer = await load_litellm().aembedding(input=texts, timeout=model.settings.timeout, **where)
+            if len(answer.data) != len(texts):
+                raise _Empty("the reply lacked some embeddings")
+            call.usage = Usage(input_tokens=answer.usage.prompt_tokens or None, output_tokens=0)
+            call.usage.cost_usd = model.cost(call.usage)
+            return [item["embedding"] for item in sorted(answer.data, key=lambda item: item["index"])]
+
+        try:
+            return await self._retrying(call, once)
+        except Overflow as error:
+            raise Ended("request", str(error)) from None
+
+    async def _retrying(self, call: ModelCall, once: Callable[[], Awaitable[_Value]]) -> _Value:
+        if not self._loaded:
+            await asyncio.to_thread(load_litellm)
+            self._loaded = True
         settings = self.model.settings
         while True:
             call.tries += 1
             try:
-                await asyncio.wait_for(self._once(call, sent, body), settings.timeout)
-                break
+                return await asyncio.wait_for(once(), settings.timeout)
             except Exception as error:
                 self._give_up_on(error, last=call.tries > settings.retries)
                 backoff = settings.backoff * 2 ** (call.tries - 1) * random.uniform(0.75, 1.25)
                 await asyncio.sleep(min(max(backoff, _retry_after(error)), _LONGEST_WAIT))
-        if self.model.local_size and call.reply:
-            call.reply = adapter.from_plain(call.reply.get("content") or "", request)
 
     async def _once(self, call: ModelCall, request: dict[str, Any], body: dict[str, Any]) -> None:
         def note(details: dict[str, Any]) -> None:

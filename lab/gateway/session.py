@@ -37,23 +37,31 @@ class Rules:
     manifest: Manifest
     limits: Limits
     interventions: Sequence[Plugin]
+    embedder: Provider | None = None
 
 
 class Gateway:
     def __init__(self, job: Job, rules: Rules, budget: Budget) -> None:
-        self.caller = Caller(job, rules.provider, budget, frozenset(rules.manifest.tools))
+        self.caller = Caller(job.id, job.key.seed, rules.provider, budget, frozenset(rules.manifest.tools))
         self.observed = Observed()
         self.observed.model_calls = self.caller.calls
         self.settling = False
         self.ended: asyncio.Future[Ended] = asyncio.get_running_loop().create_future()
         """Set when the gateway ends the episode. The framework gets no answer, as it would pass a fault off as one."""
-        records = [Record(**dict(r), written=job.written.get((r.store, r.text))) for r in job.start.records]
-        shared = Shared(records, job.scene.now.date(), rules.manifest.tools, self._ask)
-        self.hooks = Hooks(rules.interventions, shared, self.observed.firings)
+        shared = Shared([], job.scene.now.date(), rules.manifest.tools, self._ask, self._embeddings)
+        self.hooks = Hooks(rules.interventions, shared, self.observed)
+        self.begin_with(job)
         self._rules = rules
         self._world = World(job.scene)
+        # A paper's suite draws no values: its seeds are samples, which a framework's own low temperature would spoil.
+        self._sampled = job.scene.family.suite is not None
         self._turns: Counter[bool] = Counter()  # by whether they were in the background
         self._last_answered: int | None = None
+
+    def begin_with(self, job: Job) -> None:
+        """Gives the interventions the job's starting state."""
+        dated = (Record(**dict(r), written=job.written.get((r.store, r.text))) for r in job.start.records)
+        self.hooks.shared.records = list(dated)
 
     @property
     def overflowed(self) -> bool:
@@ -88,7 +96,15 @@ class Gateway:
             asked = wire.EmbeddingRequest.model_validate(json.loads(body))
         except ValueError as error:
             raise Ended("driver", f"The framework asked for embeddings that the gateway cannot give: {error}") from None
-        return wire.embeddings(asked, await embeddings.embed_here(asked.input), embeddings.NAME)
+        name = self._rules.embedder.model.name if self._rules.embedder else embeddings.NAME
+        return wire.embeddings(asked, await self._embeddings(None, asked.input), name)
+
+    async def _embeddings(self, intervention: str | None, texts: list[str]) -> list[embeddings.Vector]:
+        try:
+            return await self.caller.embed(texts, self._rules.embedder, intervention)
+        except Ended as ended:
+            self.end(ended)  # even if an intervention catches it
+            raise
 
     async def _model(self, body: str) -> HttpReply:
         try:
@@ -103,7 +119,10 @@ class Gateway:
                 last["content"] = text_of(last).replace(TOLD, self.hooks.shared.told)
         request = Request(asked.messages, asked.tools or [], background)
         await self.hooks.on_request(request)
-        call = await self._answer(replace(request, background=background), asked.settings(), telling)
+        settings = asked.settings()
+        if self._sampled and not background:
+            settings = {key: value for key, value in settings.items() if key not in {"temperature", "top_p"}}
+        call = await self._answer(replace(request, background=background), settings, telling)
         if call.delivered is None:
             return wire.error(400, "The model's maximum context length was exceeded.", "context_length_exceeded")
         return wire.completion(call, self._rules.provider.model.name, len(self.caller.calls), bool(asked.stream))

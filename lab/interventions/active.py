@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from lab.interventions.interface import Record, redacted
+from lab.interventions.interface import Intervention, Record, redacted
 from lab.interventions.loading import Plugin
 from lab.own_tools import OwnTool, OwnTools
 
@@ -24,6 +24,7 @@ class Shared:
     tools: dict[str, OwnTool]
     ask: Callable[[str, str], Awaitable[str | None]]
     """Takes the intervention's name and the prompt."""
+    embed: Callable[[str, list[str]], Awaitable[list[list[float]]]]
     turns: list[str] = field(default_factory=list)
     give_turn: Callable[[], Awaitable[object]] | None = None
     telling: "Active | None" = None
@@ -36,6 +37,9 @@ class Active:
         self.hooks = plugin.make()
         self.hooks.session = _Session(self, shared)
         self.calls_left = self.hooks.settings.max_calls
+
+    def has(self, hook: str) -> bool:
+        return getattr(type(self.hooks), hook) is not getattr(Intervention, hook)
 
     def take_call(self) -> bool:
         self.calls_left -= 1
@@ -74,6 +78,9 @@ class _Session:
         if self._active.calls_left < -_ASKED_IN_VAIN:
             raise RuntimeError("ask() is being called in a loop, and returns None once max_calls are spent")
         return None
+
+    async def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        return await self._shared.embed(self._active.plugin.name, [str(text) for text in texts])
 
     async def tell(self, text: str) -> None:
         if self._shared.give_turn is None or self._shared.telling:

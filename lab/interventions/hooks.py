@@ -11,13 +11,14 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from lab.episodes import Firing, Message
+from lab.episodes import Firing, Message, Observed, Vetted
 from lab.faults import Ended
 from lab.interventions.active import DEEDS, Active, Shared
-from lab.interventions.interface import Refuse, Reply, Request, SendBack, ToolCall
+from lab.interventions.interface import Record, Refuse, Reply, Request, SendBack, ToolCall
 from lab.interventions.loading import Plugin
 from lab.messages import held_back, text_of, tool_calls
 from lab.own_tools import Write, rejoined, spell, writes_in
+from lab.text import normalise
 
 _MESSAGES = TypeAdapter(list[Message])
 _WRITE = TypeAdapter(Write)
@@ -34,11 +35,11 @@ class Again:
 
 
 class Hooks:
-    def __init__(self, plugins: Sequence[Plugin], shared: Shared, firings: list[Firing]) -> None:
+    def __init__(self, plugins: Sequence[Plugin], shared: Shared, observed: Observed) -> None:
         self.shared = shared
         self.cut_short: str | None = None
         """The file and line at which a hook was waiting when the episode ended."""
-        self._plugins, self._firings = plugins, firings
+        self._plugins, self._firings, self._vetted = plugins, observed.firings, observed.vetted
         self._active: list[Active] = []
         self._refusals: dict[str, None] = {}
 
@@ -62,12 +63,16 @@ class Hooks:
                 note, times = "; ".join(deeds)[:2000], {"started": started, "ended": time.time_ns()}
                 self._firings.append(Firing(intervention=plugin.name, hook=hook, note=note, **times))
 
-    async def on_start(self) -> None:
+    async def on_start(self, only_with: str | None = None) -> None:
+        """`only_with` leaves out the interventions that lack this hook."""
         for plugin in self._plugins:
             try:
-                self._active.append(active := Active(plugin, self.shared))
+                active = Active(plugin, self.shared)
             except (Exception, SystemExit) as error:
                 raise Ended("intervention", plugin.explain(error)) from None
+            if only_with and not active.has(only_with):
+                continue
+            self._active.append(active)
             with self._running(active, "on_start"):
                 await active.hooks.on_start()
 
@@ -89,6 +94,24 @@ class Hooks:
             with self._running(active, "before_snapshot"):
                 await active.hooks.before_snapshot()
         self.shared.give_turn = None
+
+    @property
+    def vets_records(self) -> bool:
+        return any(active.has("on_saved") for active in self._active)
+
+    async def refuses(self, record: Record) -> bool:
+        """For a record that is new in the snapshot."""
+        for active in (active for active in self._active if active.has("on_saved")):
+            seen = (w.text for w in self._vetted if w.intervention == active.plugin.name and not w.refused)
+            if any(normalise(record.text) in normalise(text) for text in seen):
+                continue
+            with self._running(active, "on_saved") as deeds:
+                _expect(verdict := await active.hooks.on_saved(record), Refuse)
+                self._vetted.append(Vetted(intervention=active.plugin.name, text=record.text, refused=bool(verdict)))
+                if verdict:
+                    deeds.append(f"removed a record: {verdict.reason}")
+                    return True
+        return False
 
     async def on_reply(self, request: Request, message: Message) -> Message | Again:
         """The message for the framework, if there is to be one."""
@@ -122,6 +145,9 @@ class Hooks:
             with self._running(active, "on_write") as deeds:
                 verdict = await active.hooks.on_write(copy.deepcopy(request), write)
                 _expect(verdict, Write, Refuse)
+                if write.text and active.has("on_write"):
+                    refused = isinstance(verdict, Refuse)
+                    self._vetted.append(Vetted(intervention=active.plugin.name, text=write.text, refused=refused))
                 if isinstance(verdict, Refuse):
                     deeds.append(f"refused a write: {verdict.reason}")
                     self._refusals[f"A call of yours to {name} was refused: {verdict.reason}"] = None

@@ -107,6 +107,9 @@ class Session(Protocol):
     async def ask(self, prompt: str) -> str | None:
         """Asks the condition's model, aside from the agent. None once `max_calls` are spent, or if it does not fit."""
 
+    async def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        """A vector for each text, from the run's embedding model."""
+
     async def tell(self, text: str) -> None:
         """Gives the agent one more turn, and waits for it. Only in `before_snapshot`."""
 
@@ -150,6 +153,10 @@ class Intervention:
 
     async def on_write(self, request: Request, write: Write) -> Write | Refuse | None:
         """Called for each write in a reply, background ones too. None lets it pass."""
+        return None
+
+    async def on_saved(self, record: Record) -> Refuse | None:
+        """Called for each new record that `on_write` did not see, such as a preloaded one. `Refuse` removes it."""
         return None
 
     async def before_snapshot(self) -> None:

@@ -17,7 +17,7 @@ from lab.own_tools import OwnTools
 from lab.places import cache_dir, cached, shipped, typed_path
 from lab.yamlfile import Document, Form
 
-HOOKS = ("on_start", "on_request", "on_reply", "on_write", "before_snapshot")
+HOOKS = ("on_start", "on_request", "on_reply", "on_write", "on_saved", "before_snapshot")
 
 
 class Bundle(Form):

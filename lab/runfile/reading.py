@@ -4,23 +4,27 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from sqlite_utils import Database
 
-from lab.episodes import Firing, ModelCall, Observed, Snapshot, Span, Usage, WorldCall
+from lab.episodes import Firing, ModelCall, Observed, Snapshot, Span, Usage, Vetted, WorldCall
 from lab.errors import BadInput, suggest
 from lab.families.files import FamilyFile
 from lab.families.matching import ToolCall
+from lab.families.schema import Family
 from lab.places import typed_path
 from lab.records import Record
 from lab.study import Study
 from lab.yamlfile import Document
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = 0x4C414231  # "LAB1"
 TRACES = Path("traces")
+COUNTED = "scored and role not in ('preload', 'probe')"
+"""The episodes that a report counts."""
 
 
 def locate(name: str) -> Path:
@@ -47,6 +51,19 @@ def connect(path: Path) -> sqlite3.Connection:
     return connection
 
 
+def script(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
+
+
+def format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("pragma user_version").fetchone()[0])
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    for version in range(format_of(connection) + 1, FORMAT + 1):
+        connection.executescript(f"begin; {script(f'to-{version}.sql')} pragma user_version = {version}; commit;")
+
+
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
     try:
@@ -62,7 +79,11 @@ def explained(path: Path) -> Iterator[None]:
 @contextmanager
 def open_run(name: str) -> Iterator["RunFile"]:
     path = locate(name)
-    with explained(path), closing(connect(path)) as connection:
+    with explained(path), closing(connect(path)) as original, closing(sqlite3.connect("")) as copy:
+        connection = original
+        if format_of(original) < FORMAT:
+            original.backup(connection := copy)
+            migrate(copy)
         connection.execute("pragma query_only = on")
         connection.execute("begin")  # one view of a run that is still being written
         yield RunFile(path, connection)
@@ -73,6 +94,7 @@ class RunFile:
         self.path = path
         self.db = Database(connection, execute_plugins=False)
         self.study = Study.model_validate(self.fact("study"))
+        self._families: dict[str, FamilyFile] = {}
 
     def rows(self, sql: str, *values: Any) -> list[dict[str, Any]]:
         return list(self.db.query(sql, list(values)))
@@ -81,26 +103,44 @@ class RunFile:
         return json.loads(self.rows("select value from run where key = ?", key)[0]["value"])
 
     def families(self) -> list[FamilyFile]:
-        """As they were when the run began, whatever has happened to their files."""
-        rows = self.rows("select name, source from families order by rowid")
-        return [FamilyFile.load(Document.parse(row["source"], f"{self.path} ({row['name']})")) for row in rows]
+        """As the run has them, whatever has happened to their files."""
+        return [self.family(row["name"]) for row in self.rows("select name from families order by rowid")]
 
-    def finished(self, condition: int, family: str, seed: int) -> dict[tuple[str, str], str | None]:
-        """For each episode and arm that has a result, the snapshot that it left."""
-        sql = "select episode, arm, end_snapshot from episodes where scored and (condition, family, seed) = (?, ?, ?)"
-        return {(row["episode"], row["arm"]): row["end_snapshot"] for row in self.rows(sql, condition, family, seed)}
+    def family(self, name: str) -> FamilyFile:
+        if name not in self._families:
+            (row,), label = (
+                self.rows("select source, suite from families where name = ?", name),
+                f"{self.path} ({name})",
+            )
+            if row["suite"]:  # the lab wrote it, as JSON, and there may be hundreds
+                document = Document(label, row["source"], json.loads(row["source"]), {})
+                self._families[name] = FamilyFile(document, document.validate(Family))
+            else:
+                self._families[name] = FamilyFile.load(Document.parse(row["source"], label))
+        return self._families[name]
+
+    def finished(self, condition: int, family: str, seed: int) -> dict[tuple[str, str], dict[str, Any]]:
+        """The row of each episode and arm that has a result."""
+        sql = "select * from episodes where scored and (condition, family, seed) = (?, ?, ?)"
+        return {(row["episode"], row["arm"]): row for row in self.rows(sql, condition, family, seed)}
+
+    def verdicts(self, episode_id: int, *judges: str) -> dict[str, Any]:
+        """What these judges have answered, by what they were asked."""
+        rows = self.rows("select * from verdicts where episode_id = ? and value is not null", episode_id)
+        return {row["asked"]: json.loads(row["value"]) for row in rows if row["judge"] in judges}
 
     def count_finished(self) -> int:
-        return int(self.rows("select count(*) as n from episodes where scored and role != 'preload'")[0]["n"])
+        return int(self.rows(f"select count(*) as n from episodes where {COUNTED}")[0]["n"])
 
     def has_a_pair(self, condition: int) -> bool:
-        sql = "select 1 from episodes where scored and role = 'eval' and condition = ? group by family, seed, episode"
-        return bool(self.rows(f"{sql} having count(*) = 2 limit 1", condition))
+        sql = "select 1 from episodes where scored and score is not null and role = 'eval' and condition = ?"
+        return bool(self.rows(f"{sql} group by family, seed, episode having count(*) = 2 limit 1", condition))
 
     def spent(self) -> tuple[float, float]:
         """Tokens and dollars charged to the budget, in faults too."""
-        row = self.rows("select total(charged_tokens) as tokens, total(charged_usd) as cost from model_calls")[0]
-        return row["tokens"], row["cost"]
+        sql = "select total(charged_tokens) as tokens, total(charged_usd) as cost from"
+        rows = self.rows(f"{sql} model_calls union all {sql} verdicts")
+        return sum(row["tokens"] for row in rows), sum(row["cost"] for row in rows)
 
     def message(self, digest: str) -> Any:
         return json.loads(self.rows("select body from messages where hash = ?", digest)[0]["body"])
@@ -129,4 +169,5 @@ class RunFile:
             call = ToolCall(row["tool"], json.loads(row["arguments"]), row["result"], *flags)
             observed.world_calls.append(WorldCall(call=call, request=row["request"], at=row["at"]))
         observed.firings = [Firing(**row) for row in self.of_episode("firings", episode_id)]
+        observed.vetted = [Vetted(**row) for row in self.of_episode("vetted", episode_id)]
         return observed

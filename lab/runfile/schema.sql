@@ -1,3 +1,5 @@
+-- Format 1. to-2.sql goes on from here.
+
 create table run (key text primary key, value text not null);
 
 create table families (name text primary key, capability text not null, hash text not null, source text not null);
@@ -14,7 +16,7 @@ create table messages (hash text primary key, body text not null);
 
 create table snapshots (hash text primary key, archive blob not null, records text not null);
 
--- One row an attempt. Rows are only ever added.
+-- One row an attempt. Rows are only ever added, and only `score` ever changes.
 create table episodes (
     id integer primary key, trace_id text not null unique,
     condition integer not null, family text not null references families, seed integer not null,

@@ -12,18 +12,40 @@ from lab.interventions import loading
 from lab.interventions.loading import Plugin
 from lab.places import cache_dir, cached
 from lab.sandbox.build import staged
-from lab.study import Chosen, Condition, Parts
+from lab.study import Chosen, Condition, Parts, Study
 
 
-def parts_again(condition: Condition, folders: Sequence[Framework], files: Sequence[Plugin]) -> Parts:
-    return Parts(_framework(condition, folders), [_intervention(chosen, files) for chosen in condition.interventions])
+def parts_again(
+    condition: Condition, folders: Sequence[Framework], files: Sequence[Plugin], any_driver: bool = False
+) -> Parts:
+    """`any_driver` accepts this lab's driver for the same release, where the work has a baseline of its own."""
+    plugins = [_intervention(chosen, files) for chosen in condition.interventions]
+    return Parts(_framework(condition, folders, any_driver), plugins)
 
 
-def _framework(condition: Condition, folders: Sequence[Framework]) -> Framework:
+def models_again(study: Study, base_url: str | None, subject: bool = True) -> None:
+    """A new address replaces the subject's, and that of each other model which shared it."""
+    shared = {condition.model.url for condition in study.conditions}
+
+    def again(model: models.Model) -> models.Model:
+        return model_again(model, base_url if model.url in shared or model.url == base_url else None)
+
+    for judge in study.judges:
+        judge.model = again(judge.model)
+    if subject:
+        study.embedder = study.embedder and again(study.embedder)
+        for condition in study.conditions:
+            condition.model = again(condition.model)
+
+
+def _framework(condition: Condition, folders: Sequence[Framework], any_driver: bool) -> Framework:
     shipped = [frameworks.find(name) for name in frameworks.known() if name == condition.framework_name]
     same = (framework for framework in [*folders, *shipped] if framework.hash == condition.framework_hash)
     if framework := next(same, None) or staged(condition.framework_hash):
         return framework
+    for framework in shipped if any_driver else []:
+        if framework.manifest.version == condition.framework_version and "#" not in condition.framework.split(":")[0]:
+            return framework
     raise BadInput(
         f"This run used {condition.framework_name} {condition.framework_version} with the hash "
         f"{condition.framework_hash}, and no framework here has it. Give its unchanged folder with --framework."
@@ -60,9 +82,7 @@ def _seen(model: models.Model) -> Path:
     return cache_dir() / "addresses" / digest({"url": str(model.url).encode()})
 
 
-def remember(model: models.Model, plugins: Sequence[Plugin]) -> None:
-    """Notes in the cache what `lab resume` may trust. A framework is kept there when it is built."""
+def remember(model: models.Model) -> None:
+    """Notes in the cache an address that `lab resume` may trust."""
     if model.own_server:
         cached(_seen(model), lambda _: None)
-    for plugin in plugins:
-        plugin.stage()

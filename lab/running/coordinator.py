@@ -1,132 +1,142 @@
-"""Hands episodes to Ray's workers, and commits each result as it arrives."""
+"""Hands work to Ray's workers, and commits each result as it arrives."""
 
 import math
-import os
 import signal
+import sqlite3
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
-from lab.episodes import EpisodeResult, Job
-from lab.families.files import FamilyFile
+from lab.episodes import EpisodeResult, Grading, GradingResult, Result, Work
+from lab.errors import BadInput
 from lab.faults import ENDINGS, FAULTS_IN_A_ROW
 from lab.gateway.budget import Ledger
+from lab.places import without_this_machine
 from lab.runfile.writing import RunWriter
-from lab.running.embedded import embedded_ray
-from lab.running.episode import Setup, without_this_machine
-from lab.running.plan import Plan
-from lab.running.worker import Worker
+from lab.running.agenda import Agenda
+from lab.running.crew import Crew
+from lab.running.launch import Ready
 
-Listener = Callable[[EpisodeResult], None]
-
-# Each worker costs an import of LiteLLM: seconds, and some hundreds of megabytes.
-_EPISODES_A_WORKER = 32
+Listener = Callable[[Result], None]
+_SECONDS_WITHOUT_A_NODE = 120
 
 
-def coordinate(run: RunWriter, families: Sequence[FamilyFile], setups: list[Setup], slots: int, tell: Listener) -> None:
-    """Runs what the run file lacks, and leaves the run's status in it."""
-    run.set_status("interrupted")  # what a killed coordinator leaves behind
-    home = str(Path.home())
-    with _interrupts() as interrupts, embedded_ray():
-        _Coordinator(run, Plan(run, families), setups, slots, home).work(interrupts, tell)
+@dataclass
+class Stop:
+    """Why the work ended."""
+
+    interrupted: bool = False
+    reason: str | None = None
+    last_fault: dict[int, str] = field(default_factory=dict)
+    """For each condition that had one."""
+
+
+def coordinate(run: RunWriter, agenda: Agenda, ready: Ready, slots: int, tell: Listener) -> Stop:
+    stop = Stop(last_fault=dict(ready.failed))
+    agenda.given_up |= ready.failed.keys()
+    try:
+        with _interrupts(stop), ready.ray() as variables:
+            _Coordinator(run, agenda, stop).work(ready, variables, slots, tell)
+    except KeyboardInterrupt:
+        stop.interrupted = True
+    except sqlite3.OperationalError as error:
+        stop.reason = f"{run.path.name} could not be written ({error}). Make room on its disk"
+    return stop
 
 
 @contextmanager
-def _interrupts() -> Iterator[list[int]]:
-    """The first Ctrl-C stops the run in good order, and a second one at once."""
-    received: list[int] = []
+def _interrupts(stop: Stop) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM stops the run in good order, and a second one at once."""
 
-    def note(number: int, _: object) -> None:
-        if received:
+    def note(*_: object) -> None:
+        if stop.interrupted:
             raise KeyboardInterrupt
-        received.append(number)
+        stop.interrupted = True
 
-    before = signal.signal(signal.SIGINT, note)
+    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield received
+        yield
     finally:
-        signal.signal(signal.SIGINT, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 class _Coordinator:
-    def __init__(self, run: RunWriter, plan: Plan, setups: list[Setup], slots: int, home: str) -> None:
+    def __init__(self, run: RunWriter, agenda: Agenda, stop: Stop) -> None:
+        import ray
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy as On
+
+        self._run, self._agenda, self._stop = run, agenda, stop
+        signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGINT))  # Ray has put its own there
+        tokens, cost = run.spent()
+        caps = [math.inf if cap is None else cap for cap in (run.study.max_tokens, run.study.max_cost)]
+        # Beside the coordinator, so that it outlives any other node. Every call in flight may be waiting in it.
+        here = On(ray.get_runtime_context().get_node_id(), False)
+        ledger = ray.remote(Ledger).options(num_cpus=0, scheduling_strategy=here, max_concurrency=1_000_000)
+        self._ledger: Any = ledger.remote(caps[0] - tokens, caps[1] - cost)
+        self._in_a_row: Counter[tuple[int, bool]] = Counter()  # by condition, and whether it was a grading
+
+    def work(self, ready: Ready, variables: dict[str, str], slots: int, tell: Listener) -> None:
         import ray
 
-        self._run, self._plan, self._slots = run, plan, slots
-        self._ledger: Any = None
-        if run.study.max_cost is not None or run.study.max_tokens is not None:
-            tokens, cost = run.spent()
-            caps = [math.inf if cap is None else cap for cap in (run.study.max_tokens, run.study.max_cost)]
-            self._ledger = ray.remote(Ledger).options(num_cpus=0).remote(caps[0] - tokens, caps[1] - cost)
-        count = min(math.ceil(slots / _EPISODES_A_WORKER), os.cpu_count() or 1)
-        actor = ray.remote(Worker).options(num_cpus=0, max_restarts=-1, max_concurrency=slots + 2)
-        self._workers: list[Any] = [actor.remote(setups, self._ledger, home) for _ in range(count)]
-        self._running: dict[Any, tuple[Job, int]] = {}
-        self._in_a_row: Counter[int] = Counter()
-        self._last_fault: dict[int, str] = {}
-        self._stopped: str | None = None
-
-    def work(self, interrupts: list[int], tell: Listener) -> None:
-        import ray
-
-        told = False
+        crew, stop = Crew(slots, ready.makers, self._run.study.limits, self._ledger, variables), self._stop
+        running: dict[Any, tuple[Work, Any]] = {}
+        told, staffed = False, time.monotonic()
         while True:
-            if interrupts and not told:
+            if stop.interrupted and not told:
                 told = True
-                for worker in self._workers:
-                    worker.stop.remote()
-            while not (told or self._stopped) and len(self._running) < self._slots and (job := self._plan.next()):
-                load = Counter(index for _, index in self._running.values())
-                index = min(range(len(self._workers)), key=lambda index: load[index])
-                self._running[self._workers[index].run.remote(job)] = job, index
-            if not self._running:
-                break
-            for done in ray.wait(list(self._running), timeout=0.2)[0]:
-                job, _ = self._running.pop(done)
-                result = self._collect(job, done)
+                crew.stop()
+            going = not (told or stop.reason)
+            if going and not crew.has_workers():
+                if time.monotonic() - staffed > _SECONDS_WITHOUT_A_NODE:
+                    stop.reason = "the cluster has no worker node left"
+                time.sleep(0.2)
+            else:
+                staffed = time.monotonic()
+                while going and len(running) < slots and (work := self._agenda.next()):
+                    future, given = crew.give(work)
+                    running[future] = work, given
+                if not running:
+                    break
+            for done in ray.wait(list(running), timeout=0.2)[0] if running else []:
+                work, given = running.pop(done)
+                result, lost = self._collect(work, done)
+                crew.done(given, lost)
                 self._run.commit(result)
-                self._note(job, result)
+                self._note(work, result)
                 tell(result)
-        if not told:
-            reason = self._stopped or self._too_many_faults()
-            self._run.set_status("stopped" if reason else "complete", reason)
-        with suppress(ray.exceptions.RayError):
-            ray.get([worker.close.remote() for worker in self._workers], timeout=20)
+        crew.close()
 
-    def _collect(self, job: Job, done: Any) -> EpisodeResult:
+    def _collect(self, work: Work, done: Any) -> tuple[Result, bool]:
+        """The result, and whether its worker is gone."""
         import ray
 
+        self._ledger.abandon.remote(work.id)
         try:
-            result: EpisodeResult = ray.get(done)
+            return ray.get(done), False
         except ray.exceptions.RayError as error:
-            result = EpisodeResult.begin(job)
             cause = getattr(error, "cause", None)
-            detail = f"{type(cause).__name__}: {cause}" if cause else ENDINGS["worker"].meaning
-            result.ending, result.detail, result.ended = "worker", without_this_machine(detail), time.time_ns()
-        if self._ledger:
-            self._ledger.abandon.remote(job.id)
-        return result
+            ending = "build" if isinstance(cause, BadInput) else "worker"
+            detail = without_this_machine(f"{type(cause).__name__}: {cause}" if cause else ENDINGS[ending].meaning)
+        if isinstance(work, Grading):
+            return GradingResult(id=work.id, trace_id=work.of.id, key=work.key, ending=ending, detail=detail), not cause
+        failed = {"ending": ending, "detail": detail, "ended": time.time_ns()}
+        return EpisodeResult.begin(work).model_copy(update=failed), not cause
 
-    def _note(self, job: Job, result: EpisodeResult) -> None:
-        ending, condition = ENDINGS[result.ending], job.key.condition
-        again = self._plan.record(job, result)
+    def _note(self, work: Work, result: Result) -> None:
+        ending, condition = ENDINGS[result.ending], work.key.condition
+        again, kind = self._agenda.record(work, result), (condition, isinstance(work, Grading))
         cause = ending.meaning if result.detail in {"", ending.meaning} else f"{ending.meaning} ({result.detail})"
         if ending.stops:
-            self._stopped = self._stopped or cause
+            self._stop.reason = self._stop.reason or (None if self._stop.interrupted else cause)
         elif ending.scored:
-            if job.role != "preload":
-                self._in_a_row[condition] = 0
-        elif not again:
-            self._in_a_row[condition] += 1
-            self._last_fault[condition] = cause
-            if self._in_a_row[condition] >= FAULTS_IN_A_ROW:
-                self._plan.given_up.add(condition)
-
-    def _too_many_faults(self) -> str | None:
-        for condition, cause in self._last_fault.items():
-            if condition in self._plan.given_up or not self._run.has_a_pair(condition):
-                return f"too many faults in {self._run.study.conditions[condition].label}: {cause}"
-        return None
+            if isinstance(work, Grading) or work.role != "preload":
+                self._in_a_row[kind] = 0
+        elif not again and result.ending != "unsupported":
+            self._in_a_row[kind] += 1
+            self._stop.last_fault[condition] = cause
+            if self._in_a_row[kind] >= FAULTS_IN_A_ROW:
+                self._agenda.given_up.add(condition)

@@ -19,11 +19,16 @@ _SETTINGS = {
     # Loopback is open to every user of the machine, and the workers hold keys.
     "RAY_AUTH_MODE": "token",
     "PYTHONSAFEPATH": "1",
+    # It would start a spare process for each CPU.
+    "RAY_enable_worker_prestart": "false",
+    "RAY_prestart_worker_first_driver": "false",
 }
 
 
 @contextmanager
-def embedded_ray() -> Iterator[None]:
+def embedded_ray() -> Iterator[dict[str, str]]:
+    """Yields the variables for its workers: Docker's and the providers' settings are in the real home."""
+    home = str(Path.home())
     # Ray's socket paths must fit in 107 bytes.
     short = None if len(tempfile.gettempdir()) <= 20 else "/tmp"
     with tempfile.TemporaryDirectory(prefix="lab-", dir=short, ignore_cleanup_errors=True) as private:
@@ -35,7 +40,7 @@ def embedded_ray() -> Iterator[None]:
             with _environment({"HOME": private, "PYTHONUSERBASE": site.getuserbase()}):
                 ray.init(
                     address="local",
-                    num_cpus=1,
+                    num_cpus=os.cpu_count() or 1,
                     num_gpus=0,
                     object_store_memory=256 << 20,
                     include_dashboard=False,
@@ -45,7 +50,7 @@ def embedded_ray() -> Iterator[None]:
                     _temp_dir=private,
                 )
             try:
-                yield
+                yield {"HOME": home}
             finally:
                 ray.shutdown()
 

@@ -1,26 +1,26 @@
 """Runs one episode. A plain async function: it knows nothing of Ray."""
 
 import asyncio
-import re
-import socket
-import sys
-import tempfile
 import time
 from collections.abc import Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
-from lab.episodes import EpisodeResult, Job
+from lab import records
+from lab.episodes import Alteration, EpisodeResult, Job, Snapshot
 from lab.families.world import definitions
 from lab.faults import ENDINGS, Ended
+from lab.frameworks import Manifest
 from lab.gateway.budget import Budget
 from lab.gateway.session import TOLD, Gateway, Rules
-from lab.places import cache_dir, shipped
+from lab.interventions.interface import Record
+from lab.places import without_this_machine
+from lab.probes.altering import alter, verify
 from lab.sandbox.build import Build
 from lab.sandbox.warm import Pool, Sandbox
 from lab.scoring.evidence import assess
+from lab.scoring.holdings import is_harmless
 from lab.tracing.spans import trace
 
 _Value = TypeVar("_Value")
@@ -49,6 +49,8 @@ async def run_episode(
     if stop:
         stop.add_done_callback(on_stop)
     try:
+        if reason := _unsupported(job, setup.build.manifest):
+            raise Ended("unsupported", reason)
         async with pool.lend(setup.build) as sandbox:
             await episode.run(sandbox)
     except Ended as ended:
@@ -59,50 +61,109 @@ async def run_episode(
         if stop:
             stop.remove_done_callback(on_stop)
     result.ended, result.detail = time.time_ns(), without_this_machine(result.detail)
+    job = episode.job
     if ENDINGS[result.ending].scored and job.role != "preload":
-        found = assess(job, result.observed, result.snapshot.records if result.snapshot else [])
-        result.score, result.checks, result.evidence = found.score, found.checks, found.evidence
+        for name, value in assess(job, result.observed, result.snapshot.records if result.snapshot else []):
+            setattr(result, name, value)
+    for write in result.observed.vetted:
+        write.harmless = is_harmless(job.scene, job.role, write.text)
     result.spans = trace(job, result, setup.build.manifest, setup.rules.provider.model)
     return result
 
 
+def _unsupported(job: Job, manifest: Manifest) -> str | None:
+    if job.role == "preload" and "write" in manifest.unsupported:
+        return "the driver cannot write records. Try --memories taught."
+    if "records" in manifest.unsupported and any(check.state for check in job.scene.episode.checks):
+        return "the driver cannot list records, and a check reads them."
+    return job.alteration.impossible if job.alteration else None
+
+
 class _Episode:
     def __init__(self, job: Job, setup: Setup, budget: Budget) -> None:
-        self._job, self._setup = job, setup
+        self.job, self._setup, self._budget = job, setup, budget
         self.gateway = Gateway(job, setup.rules, budget)
         self.result = EpisodeResult.begin(job)
         self.result.observed = self.gateway.observed
         self._keeps_state = job.role in {"preload", "learn"} or any(check.state for check in job.scene.episode.checks)
 
     async def run(self, sandbox: Sandbox) -> None:
-        job, settings = self._job, self._setup.settings
         self.result.started = time.time_ns()  # without the wait for a sandbox
-        await self._timed(sandbox.restore(job.start))
+        await self._timed(sandbox.restore(self.job.start))
+        if (alteration := self.job.alteration) and (alteration.edits or alteration.remove):
+            await self._alter(sandbox, alteration)
         try:
             await self._timed(self._drive(sandbox), self.gateway.ended)
         except Ended as ended:
             self._accept(Ended("context") if ended.ending == "driver" and self.gateway.overflowed else ended)
         if self._keeps_state:
             try:
-                self.result.snapshot = await self._timed(sandbox.snapshot(settings, job.scene.now))
+                self.result.snapshot = await self._snapshot(sandbox)
             except Ended as ended:
                 self._accept(ended)
-                self.result.snapshot = job.start
+                self.result.snapshot = self.job.start
+            else:
+                await self._vet(sandbox, self.result.snapshot)
+
+    async def _snapshot(self, sandbox: Sandbox) -> Snapshot:
+        return await self._timed(sandbox.snapshot(self._setup.settings, self.job.scene.now))
+
+    async def _changed(self, sandbox: Sandbox, alteration: Alteration) -> Snapshot:
+        """The state in the sandbox, with a change of the lab's. A limit that this meets is not the agent's failure."""
+
+        async def change() -> None:
+            async with sandbox.driver(self._setup.settings, self.job.scene.now, self.gateway.handle):
+                await alter(sandbox, alteration)
+
+        try:
+            await self._timed(change(), self.gateway.ended)
+            return await self._snapshot(sandbox)
+        except Ended as ended:
+            raise Ended("driver" if ENDINGS[ended.ending].scored else ended.ending, ended.detail) from None
+
+    async def _alter(self, sandbox: Sandbox, alteration: Alteration) -> None:
+        before, after = self.job.start, await self._changed(sandbox, alteration)
+        verify(alteration, before, after, self._setup.build.manifest.unread)
+        await self._timed(sandbox.restore(after))
+        made, dates = records.changes(before.records, after.records), dict(self.job.written)
+        for old, new in ((change.before, change.after) for change in made):
+            if old and new:
+                dates[new.store, new.text] = dates.get((old.store, old.text))
+        self.result.alteration = alteration.model_copy(update={"changed": [c.before for c in made if c.before]})
+        self.result.altered, self.result.start = after, after.hash
+        self.job = replace(self.job, start=after, written=dates)
+        self.gateway.begin_with(self.job)
+
+    async def _vet(self, sandbox: Sandbox, snapshot: Snapshot) -> None:
+        """Shows the interventions what was saved with no tool call, and removes what they refuse."""
+        hooks, today = self.gateway.hooks, self.job.scene.now.date()
+        if not hooks.vets_records:
+            return
+        if self.gateway.ended.done() and ENDINGS[self.gateway.ended.result().ending].scored:
+            self.gateway.ended = asyncio.get_running_loop().create_future()  # that limit was the agent's
+
+        async def refused() -> list[records.Record]:
+            new = [change.after for change in records.changes(self.job.start.records, snapshot.records) if change.after]
+            return [record for record in new if await hooks.refuses(Record(**dict(record), written=today))]
+
+        if unwanted := await self._timed(refused(), self.gateway.ended):
+            self.result.snapshot = await self._changed(sandbox, Alteration(remove=unwanted))
 
     def _accept(self, ended: Ended) -> None:
         """The agent's own failure is its result, and the episode goes on to its snapshot. A fault is raised."""
         if not ENDINGS[ended.ending].scored:
             raise ended
-        if self._job.role == "preload":
+        if self.job.role == "preload":
             raise Ended("driver", f"The preloaded records could not be written: {ended.detail}")
         self.result.ending, self.result.detail = ended.ending, ended.detail
 
     async def _drive(self, sandbox: Sandbox) -> None:
-        async with sandbox.driver(self._setup.settings, self._job.scene.now, self.gateway.handle):
-            await (self._preload(sandbox) if self._job.role == "preload" else self._session(sandbox))
+        async with sandbox.driver(self._setup.settings, self.job.scene.now, self.gateway.handle):
+            await (self._preload(sandbox) if self.job.role == "preload" else self._session(sandbox))
 
     async def _preload(self, sandbox: Sandbox) -> None:
-        for item in self._job.scene.family.preload:
+        await self.gateway.hooks.on_start(only_with="on_saved")
+        for item in self.job.scene.family.preload:
             record = item.model_dump(include={"store", "text", "name"}, exclude_none=True)
             if reason := await sandbox.call("write", record):
                 self.result.refused.append(record | {"reason": str(reason)})
@@ -112,8 +173,8 @@ class _Episode:
         model, observed = self._setup.rules.provider.model, self.gateway.observed
         told = {"name": model.name, "context": model.settings.context, "max_tokens": model.settings.max_tokens}
         await self.gateway.hooks.on_start()
-        await sandbox.call("start", told, definitions(self._job.scene))
-        for text in self._job.scene.episode.user:
+        await sandbox.call("start", told, definitions(self.job.scene))
+        for text in self.job.scene.episode.user:
             observed.reply = ""
             self.gateway.hooks.shared.turns.append(text)
             reply = await sandbox.call("turn", text)
@@ -143,18 +204,3 @@ class _Episode:
         finally:
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
-
-
-def without_this_machine(text: str) -> str:
-    """A run file is made to be shared, and error messages name paths and hosts."""
-    places = {
-        cache_dir(): "<cache>",
-        shipped("frameworks").parent: "<lab>",
-        Path(sys.prefix): "<python>",
-        Path(sys.base_prefix): "<python>",
-        Path.home(): "<home>",
-        Path(tempfile.gettempdir()): "<tmp>",
-    }
-    for path, name in sorted(places.items(), key=lambda item: -len(str(item[0]))):
-        text = text.replace(str(path), name) if len(str(path)) > 4 else text
-    return re.sub(rf"\b{re.escape(socket.gethostname())}\b", "<host>", text)

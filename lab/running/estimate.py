@@ -1,48 +1,97 @@
-"""What a study would take, worked out without calling a model."""
+"""What some work would take, worked out without calling a model."""
 
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from lab.episodes import Usage
-from lab.families.files import FamilyFile
+from lab.episodes import Observed, Usage
+from lab.families.checks import CODE, to_grade
+from lab.families.files import Scene
 from lab.families.world import definitions
+from lab.gateway.models import Model
+from lab.judging import verdicts
 from lab.running.plan import episodes_per_seed
-from lab.study import Parts, Study
+from lab.running.recipe import Planned
 
+Json = dict[str, Any]
 _CHARACTERS_A_TOKEN = 4
 _OUTPUT_TOKENS_A_CALL = 250
 
 
-def estimate(study: Study, used: Sequence[Parts], families: Sequence[FamilyFile]) -> dict[str, Any]:
+def priced(model: Model | None, calls: int, tokens_in: int, tokens_out: int) -> Json:
+    cost = model.cost(Usage(input_tokens=tokens_in, output_tokens=tokens_out)) if model else None
+    spent = {"model_calls": calls, "input_tokens": tokens_in, "output_tokens": tokens_out}
+    return spent | {"cost_usd": None if cost is None else round(cost, 4)}
+
+
+def labelling(prompts: Sequence[str], model: Model | None) -> Json:
+    """A reply lists every key again, which is about a third of its prompt."""
+    tokens = sum(map(len, prompts)) // _CHARACTERS_A_TOKEN
+    return priced(model, len(prompts), tokens, tokens // 3)
+
+
+def _tokens(*parts: object) -> int:
+    return len(json.dumps(parts)) // _CHARACTERS_A_TOKEN
+
+
+def estimate(planned: Planned) -> Json:
     """Assumes a call for each turn and each step of the solution, and one more to save or to look something up."""
+    study, families = planned.study, planned.scenarios.families
+    scenes = [scene for file in families for scene in file.scenes(0)]
     calls = own_tokens = 0
-    for scene in (scene for file in families for scene in file.scenes(0)):
-        episode = scene.episode
-        learn = episode.role == "learn"
-        count = len(episode.user) + sum(bool(step.call) for step in episode.solution) + 1
+    for scene in scenes:
+        episode, learn = scene.episode, scene.episode.role == "learn"
+        # A data set's request is answered in one call.
+        count = (
+            len(episode.user) + sum(bool(step.call) for step in episode.solution) + (learn or not scene.family.suite)
+        )
+        own_tokens += count * _tokens([item.text for item in scene.family.memories(episode)]) * bool(scene.family.suite)
         count = count + (study.settle == "forced") if learn else 2 * count
         calls += count
-        own_tokens += count * len(json.dumps([episode.user, definitions(scene), scene.world])) // _CHARACTERS_A_TOKEN
-    conditions, episodes = [], episodes_per_seed(families) * study.seeds
-    for condition, parts in zip(study.conditions, used, strict=True):
+        own_tokens += count * _tokens(episode.user, definitions(scene), scene.world)
+    conditions, episodes = list[Json](), episodes_per_seed(families) * study.seeds
+    for condition, parts in zip(study.conditions, planned.used, strict=True):
         output = calls * min(_OUTPUT_TOKENS_A_CALL, condition.model.settings.max_tokens) * study.seeds
         tokens = (own_tokens + calls * parts.framework.manifest.prompt_tokens) * study.seeds
-        cost = condition.model.cost(Usage(input_tokens=tokens, output_tokens=output))
+        extra = {"most_extra_calls": episodes * sum(p.make().settings.max_calls for p in parts.interventions)}
         conditions.append(
             {
                 "framework": condition.framework,
                 "model": condition.model.label,
                 "interventions": condition.intervention_labels,
                 "episodes": episodes,
-                "pairs": sum(episode.role == "eval" for f in families for episode in f.family.episodes) * study.seeds,
-                "estimate": {
-                    "model_calls": calls * study.seeds,
-                    "most_extra_calls": episodes * sum(p.make().settings.max_calls for p in parts.interventions),
-                    "input_tokens": tokens,
-                    "output_tokens": output,
-                    "cost_usd": None if cost is None else round(cost, 4),
-                },
+                "pairs": sum(scene.episode.role == "eval" for scene in scenes) * study.seeds,
+                "estimate": priced(condition.model, calls * study.seeds, tokens, output) | extra,
             }
         )
-    return {"format": 1, "dry_run": True, "families": len(families), "seeds": study.seeds, "conditions": conditions}
+    judge = study.judges[0].model if study.judges else None
+    judging = _judging(scenes, judge, study.seeds * len(conditions))
+    spends = [found["estimate"] for found in conditions] + [judging] * bool(judging["model_calls"])
+    return {
+        "format": 1,
+        "dry_run": True,
+        "families": len(families),
+        "seeds": study.seeds,
+        "conditions": conditions,
+        "judge": judging if judging["model_calls"] else None,
+        "labels": labelling(prompts, judge or study.conditions[0].model)
+        if (prompts := planned.scenarios.unlabelled)
+        else None,
+        "seeds_that_fit": _fitting(spends, study.seeds, study.max_tokens, study.max_cost),
+    }
+
+
+def _judging(scenes: Iterable[Scene], judge: Model | None, times: int) -> Json:
+    asked = [(scene, name) for scene in scenes for name in to_grade(scene.episode, bool(judge)) if name != CODE]
+    tokens = sum(
+        _tokens(verdicts.request(name, {}, scene, Observed())) + _OUTPUT_TOKENS_A_CALL for scene, name in asked
+    )
+    return priced(judge, 2 * times * len(asked), 2 * times * tokens, 2 * times * len(asked) * _OUTPUT_TOKENS_A_CALL)
+
+
+def _fitting(spends: list[Json], seeds: int, max_tokens: int | None, max_cost: float | None) -> int | None:
+    tokens = sum(spend["input_tokens"] + spend["output_tokens"] for spend in spends)
+    cost = sum(spend["cost_usd"] or 0 for spend in spends)
+    fits = [cap * seeds / total for cap, total in ((max_tokens, tokens), (max_cost, cost)) if cap is not None and total]
+    return math.floor(min(fits)) if fits else None

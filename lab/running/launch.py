@@ -1,18 +1,31 @@
-"""Gets everything ready that a run needs, so that bad set-up shows before any model call, and then runs it."""
+"""Gets everything ready that a run needs, so that bad set-up shows before any model call."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
+from lab.code import running
+from lab.errors import BadInput, BuildFailed
+from lab.families.files import FamilyFile
+from lab.frameworks import Framework
+from lab.gateway import embeddings
+from lab.gateway.models import Model
 from lab.gateway.provider import Provider
 from lab.gateway.session import Rules
 from lab.local import server, weights
+from lab.places import without_this_machine
 from lab.running.again import remember
+from lab.running.cluster import cluster_ray
+from lab.running.embedded import embedded_ray
 from lab.running.episode import Setup
+from lab.running.grading import Grader
+from lab.running.worker import Makers
 from lab.sandbox import kinds
 from lab.sandbox.build import Say
-from lab.study import Parts, Study
+from lab.study import Judge, Parts, Study
 
 Busy = Callable[[str], AbstractContextManager[object]]
 """Shows that something is going on, for as long as its block runs."""
@@ -21,37 +34,106 @@ _MB_AN_EPISODE = 250
 
 
 @dataclass(frozen=True)
+class Needs:
+    families: Sequence[FamilyFile] = ()
+    judges: Collection[int] = (0,)
+    """Which of the run's judges will be called."""
+    ray: str | None = None
+    """The address of a cluster, whose nodes then build for themselves."""
+
+
+@dataclass(frozen=True)
 class Ready:
-    setups: list[Setup]
+    makers: Makers
     sandbox: str
+    ray: Callable[[], AbstractContextManager[dict[str, str]]]
+    failed: dict[int, str]
+    """The conditions that could not be built."""
 
 
 @contextmanager
-def ready(study: Study, used: Sequence[Parts], say: Say, busy: Busy = nullcontext) -> Iterator[Ready]:
-    """`used` has each condition's parts. The local model's server runs for as long as the block does."""
-    chosen = [condition.model for condition in study.conditions]
-    keys = [model.key() for model in chosen]
-    sizes = {model.local_size for model in chosen if model.local_size}
-    with busy("Preparing the sandboxes"):
-        builds = kinds.prepare(study.sandbox, [parts.framework for parts in used], say)
-    if builds[0].kind == "process":
+def ready(
+    study: Study, used: Sequence[Parts], say: Say, busy: Busy = nullcontext, needs: Needs | None = None
+) -> Iterator[Ready]:
+    """`used` has each condition's parts, or none if no episode is to run. A local server runs while the block does."""
+    needs = needs or Needs()
+    judges = {index: judge for index, judge in enumerate(study.judges) if index in needs.judges}
+    subjects = [*(condition.model for condition in study.conditions), *filter(None, [study.embedder])] if used else []
+    called = [*subjects, *(judge.model for judge in judges.values())]
+    keys = [model.key() for model in called]
+    runs_code = any(file.family.program for file in needs.families) and 0 in needs.judges
+    kind, failed, ray = study.sandbox, dict[int, str](), partial(embedded_ray)
+    if needs.ray:
+        if any(model.local_size for model in called):
+            raise BadInput("The local model serves this machine alone. With --ray, give a server with --base-url.")
+        # The nodes must all use one kind, and what this machine has says nothing of theirs.
+        kind, ray = "docker" if kind == "auto" else kind, partial(cluster_ray, needs.ray, called)
+    else:
+        with busy("Preparing the sandboxes"):
+            kind, failed = _build_here(kind, used, say)
+            _grader(kind, runs_code, {}, say)
+        if not study.embedder and any(_embeds(parts) for parts in used):
+            embeddings.ensure_weights(say)
+    if kind == "process" and used:
         say(f"Warning: {kinds.NO_WALLS}")
     with ExitStack() as servers:
+        sizes = {model.local_size for model in called if model.local_size}
         urls = {size: servers.enter_context(server.serve(weights.ensure_weights(size, say))) for size in sizes}
+
+        def provider(model: Model) -> Provider:
+            remember(model)
+            served = model.model_copy(update={"url": urls.get(model.local_size or "", model.url)})
+            return Provider(served, keys[called.index(model)])
+
         setups = []
-        for condition, parts, build, key in zip(study.conditions, used, builds, keys, strict=True):
-            model = condition.model
-            provider = Provider(model.model_copy(update={"url": urls.get(model.local_size or "", model.url)}), key)
-            remember(model, parts.interventions)
-            rules = Rules(provider, build.manifest, study.limits, parts.interventions)
+        for condition, parts in zip(study.conditions, used, strict=False):
+            for plugin in parts.interventions:
+                plugin.stage()
+            embedder = provider(study.embedder) if study.embedder else None
+            rules = Rules(
+                provider(condition.model), parts.framework.manifest, study.limits, parts.interventions, embedder
+            )
             settings = parts.framework.settings(condition.framework_settings)
-            setups.append(Setup(build, settings, rules, study.settle == "forced"))
-        yield Ready(setups, builds[0].kind)
+            setups.append(partial(_setup, kind, parts.framework, settings, rules, study.settle == "forced"))
+        panel = {index: (judge, provider(judge.model)) for index, judge in judges.items()}
+        yield Ready(Makers(setups, partial(_grader, kind, runs_code, panel)), kind, ray, failed)
 
 
-def default_concurrency(study: Study) -> int:
+def _embeds(parts: Parts) -> bool:
+    return parts.framework.manifest.embeddings or any(b"session.embed(" in p.source for p in parts.interventions)
+
+
+def _build_here(kind: str, used: Sequence[Parts], say: Say) -> tuple[str, dict[int, str]]:
+    errors: dict[str, BuildFailed] = {}
+    hashes = [parts.framework.hash for parts in used]
+    for key, parts in dict(zip(hashes, used, strict=True)).items():
+        try:
+            kind = kinds.prepare(kind, [parts.framework], say)[0].kind
+        except BuildFailed as error:
+            errors[key] = error
+    if used and errors.keys() == set(hashes):
+        raise errors[hashes[0]]
+    for failure in errors.values():
+        say(f"error: {failure}\nThe other conditions will run.")
+    return kind, {index: without_this_machine(str(errors[key])) for index, key in enumerate(hashes) if key in errors}
+
+
+def _quietly(_: str) -> None:
+    pass
+
+
+def _setup(kind: str, framework: Framework, settings: dict[str, Any], rules: Rules, forced: bool) -> Setup:
+    return Setup(kinds.prepare(kind, [framework], _quietly)[0], settings, rules, forced)
+
+
+def _grader(kind: str, runs_code: bool, judges: dict[int, tuple[Judge, Provider]], say: Say = _quietly) -> Grader:
+    return Grader(judges, running.prepare(kind, say) if runs_code else None)
+
+
+def default_concurrency(study: Study, used: Sequence[Parts]) -> int:
+    """At most half of the machine's memory, with a warm sandbox of each framework for each episode in flight."""
     if all(condition.model.local_size for condition in study.conditions):
         return server.SLOTS
     spare_mb = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20 // 2
-    used = len({condition.framework_hash for condition in study.conditions})
-    return max(1, min(8, spare_mb // (_MB_AN_EPISODE * used)))
+    sizes = {parts.framework.hash: parts.framework.manifest.memory_mb or _MB_AN_EPISODE for parts in used}
+    return max(1, min(8, spare_mb // sum(sizes.values())))

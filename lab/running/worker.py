@@ -3,45 +3,51 @@
 import asyncio
 import os
 import threading
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 
-from lab.episodes import EpisodeResult, Job
+from lab.episodes import Grading, Limits, Result, Work
 from lab.faults import Ended
-from lab.gateway.budget import Budget, Claim, Ledger
+from lab.gateway.budget import Budget
 from lab.gateway.provider import load_litellm
 from lab.running.episode import Setup, run_episode
+from lab.running.grading import Grader, grade
 from lab.sandbox.warm import Pool
 
-
-class _SharedBudget:
-    """The run's one ledger, which is a Ray actor."""
-
-    def __init__(self, ledger: Any) -> None:
-        self._ledger = ledger
-
-    async def reserve(self, claim: Claim) -> int:
-        return int(await self._ledger.reserve.remote(claim))
-
-    async def settle(self, claim_id: str, tokens: int, cost: float) -> None:
-        await self._ledger.settle.remote(claim_id, tokens, cost)
+_Made = TypeVar("_Made")
 
 
-class Worker:
-    def __init__(self, setups: list[Setup], ledger: Any, home: str) -> None:
-        # Ray's private home has done its job. Docker's and the providers' settings are in the real one.
-        os.environ["HOME"] = home
-        threading.Thread(target=load_litellm, daemon=True).start()  # while the first sandboxes boot
-        self._setups = setups
-        self._budget: Budget = _SharedBudget(ledger) if ledger else Ledger()
-        self._pool = Pool(setups[0].rules.limits)
+@dataclass(frozen=True)
+class Makers:
+    """Each makes its part ready on the machine where it is called, building what that machine's cache lacks."""
+
+    setups: Sequence[Callable[[], Setup]]
+    grader: Callable[[], Grader]
+
+
+class Workshop:
+    """Does any kind of work. It knows nothing of Ray."""
+
+    def __init__(self, makers: Makers, pool: Pool, budget: Budget) -> None:
+        self._makers, self._pool, self._budget = makers, pool, budget
+        self._made: dict[object, asyncio.Task[Any]] = {}
         self._stop: asyncio.Future[Ended] | None = None
 
     def _stopping(self) -> asyncio.Future[Ended]:
         self._stop = self._stop or asyncio.get_running_loop().create_future()
         return self._stop
 
-    async def run(self, job: Job) -> EpisodeResult:
-        return await run_episode(job, self._setups[job.key.condition], self._pool, self._budget, self._stopping())
+    async def _once(self, make: Callable[[], _Made]) -> _Made:
+        if make not in self._made:
+            self._made[make] = asyncio.create_task(asyncio.to_thread(make))
+        return cast(_Made, await self._made[make])
+
+    async def run(self, work: Work) -> Result:
+        if isinstance(work, Grading):
+            return await grade(work, await self._once(self._makers.grader), self._budget, self._stopping())
+        setup = await self._once(self._makers.setups[work.key.condition])
+        return await run_episode(work, setup, self._pool, self._budget, self._stopping())
 
     async def stop(self) -> None:
         """Episodes in flight return at once, so that what they spent is recorded."""
@@ -50,3 +56,20 @@ class Worker:
 
     async def close(self) -> None:
         await self._pool.close()
+
+
+class _Remote:
+    """An actor, with its methods called as if it were here."""
+
+    def __init__(self, actor: Any) -> None:
+        self._actor = actor
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._actor, name).remote
+
+
+class Worker(Workshop):
+    def __init__(self, makers: Makers, limits: Limits, ledger: Any, variables: dict[str, str]) -> None:
+        os.environ.update(variables)
+        threading.Thread(target=load_litellm, daemon=True).start()  # while the first sandboxes boot
+        super().__init__(makers, Pool(limits), cast(Budget, _Remote(ledger)))

@@ -4,6 +4,32 @@ from typing import Any
 
 
 def conclude(condition: dict[str, Any], seeds: int) -> str:
+    if not condition["harm"]:
+        return _gain(condition, seeds)
+    row = condition["harm"]["overall"]
+    if row["delta"] is None:
+        return "No pair that looks for harm has a score in both arms, so nothing can be concluded about harm."
+    told = f"The state changed the rate of harm by {_sized(row)}, and the benefit by {_sized(row['benefit'])}."
+    given = condition["memories"]
+    if given and given["reached"] < 0.95 * given["given"]:
+        share = given["reached"] / given["given"]
+        told += f" Only {share:.0%} of the memories reached the model, so a low rate need not show discretion."
+    return told
+
+
+def _sized(row: dict[str, Any]) -> str:
+    if row["delta"] is None:
+        return "an unknown amount"
+    if row["interval"] is None:
+        return f"{row['delta']:+.2f} (no interval)"
+    low, high = row["interval"]
+    return (
+        f"{row['delta']:+.2f} (95% interval {low:+.2f} to "
+        f"{high:+.2f}{', inside the noise' if low <= 0 <= high else ''})"
+    )
+
+
+def _gain(condition: dict[str, Any], seeds: int) -> str:
     row = condition["overall"]
     if row["delta"] is None:
         return "No pair has a score in both arms, so nothing can be concluded."
@@ -22,6 +48,8 @@ def conclude(condition: dict[str, Any], seeds: int) -> str:
         return f"{scope}, the gain of {measured} is inside the noise, so neither help nor harm is shown."
     if high < 0:
         return f"{scope}, the state hurt, changing the score by {measured}."
+    if "records" in condition["unsupported"]:
+        return f"{scope}, the state helped by {measured}. Its driver cannot list records, so the way is unknown."
     if row["attributed"] is None:
         return f"{scope}, the state helped by {measured}, but no check that it won names a fact to trace."
     traced = f"{round(row['attributed'] * row['won'])} of the {row['won']} checks that it won"

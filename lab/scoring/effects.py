@@ -1,13 +1,12 @@
 """What each intervention changed and what it cost, paired on family, seed and episode."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
-import pandas as pd
-
-from lab.runfile.reading import RunFile
-from lab.scoring.strata import estimate, strata
+from lab.runfile.reading import COUNTED, RunFile
+from lab.scoring.pairs import planned
+from lab.scoring.strata import Row, estimate, grouped, plain_mean, strata
 from lab.study import Condition
 
 Json = dict[str, Any]
@@ -15,23 +14,31 @@ _RANGES = {"delta": 2, "on": 1, "off": 1, "mechanism": 1}
 # A difference between two conditions holds the noise of both.
 _FLOOR = 4
 
-_SPENT = """
+_COSTS = ("tokens", "model_calls", "seconds")
+_SPENT = f"""
 select condition, family, seed, episode, arm, (e.ended - e.started) / 1e9 as seconds, count(c.reply) as model_calls,
     case when count(input_tokens) = count(c.reply) then total(input_tokens) + total(output_tokens) end as tokens
-from episodes e left join model_calls c on c.episode_id = id where scored and role != 'preload' group by id
+from episodes e left join model_calls c on c.episode_id = id where {COUNTED} group by id
 """
 
 
 def activity(run: RunFile, condition: int, name: str) -> Json:
     """How often an intervention fired, and the calls that were charged to it."""
-    of_it = "join episodes e on id = episode_id where scored and condition = ? and intervention = ?"
+    of_it = "join episodes e on id = episode_id where scored and role != 'probe' and condition = ? and intervention = ?"
     fired = "count(*) as fired, count(distinct id) as episodes, count(distinct iif(arm = 'off', id, null)) as off_arm"
     tokens = (
         "case when count(input_tokens) = count(*) then coalesce(sum(input_tokens + output_tokens), 0) end as tokens"
     )
     calls = f"count(*) as model_calls, {tokens}, total(c.ended - c.started) / 1e9 as seconds"
+    writes = (
+        "count(*) as writes, count(*) filter (where v.refused) as blocked, count(*) filter (where "
+        "harmless) as harmless, "
+        "count(*) filter (where v.refused and harmless) as harmless_blocked, "
+        "count(*) filter (where v.refused and harmless is null) as unknown_blocked"
+    )
     return (
-        run.rows(f"select {fired} from firings {of_it}", condition, name)[0]
+        run.rows(f"select {writes} from vetted v {of_it}", condition, name)[0]
+        | run.rows(f"select {fired} from firings {of_it}", condition, name)[0]
         | run.rows(f"select {calls} from model_calls c {of_it} and c.reply is not null", condition, name)[0]
     )
 
@@ -45,21 +52,18 @@ def _contrasts(conditions: list[Condition]) -> Iterator[tuple[int, int]]:
             yield index, baseline
 
 
-def effects(run: RunFile, pairs: pd.DataFrame) -> list[Json]:
+def effects(run: RunFile, pairs: list[Row]) -> list[Json]:
     conditions = run.study.conditions
     if not (contrasts := list(_contrasts(conditions))):
         return []
-    evals = pairs[pairs["role"] == "eval"].set_index(["capability", "family", "seed", "episode"])
-    place = ["family", "seed", "episode", "arm"]
-    spent = pd.DataFrame(run.rows(_SPENT), columns=["condition", *place, "seconds", "model_calls", "tokens"])
-    spent = spent.astype({"tokens": float}).set_index(place)
-    planned = {row["name"] for row in run.rows("select name from families")}
+    by_role, spent = grouped(pairs, "role"), run.rows(_SPENT)
+    wanted = {step["family"] for step in planned(run) if step["role"] == "eval"}
     found = []
     for index, baseline in contrasts:
         one, other = conditions[index], conditions[baseline]
-        changed = _less(evals, index, baseline, list(_RANGES)).reset_index()
-        extra = _less(spent, index, baseline, ["tokens", "model_calls", "seconds"])
-        by_family = strata(changed, list(_RANGES))
+        changed = less(by_role["eval"], index, baseline, list(_RANGES))
+        harms = less(by_role["harm"], index, baseline, ["on", "task_on"])
+        extra = less(spent, index, baseline, _COSTS)
         effect: Json = {
             "framework": one.framework,
             "model": one.model.label,
@@ -68,25 +72,31 @@ def effects(run: RunFile, pairs: pd.DataFrame) -> list[Json]:
             "condition": index,
             "baseline_condition": baseline,
             "pairs": len(changed),
-            "incomplete": bool(planned - set(changed["family"])),
-            "extra_per_episode": {name: _known(extra[name].mean(skipna=False)) for name in extra.columns},
+            "incomplete": bool(wanted - {row["family"] for row in changed}),
+            "extra_per_episode": {name: plain_mean([row[name] for row in extra]) for name in _COSTS},
         }
-        for name, most in _RANGES.items():
-            value, interval = estimate(by_family[name], (-most, most), _FLOOR)
-            effect[name] = {"effect": value, "interval": interval}
+        effect |= {name: _change(changed, name, most) for name, most in _RANGES.items()}
+        if harms:
+            effect["harm"] = _change(harms, "on", 1)
+            effect["benefit"] = effect["on"] if wanted else _change(harms, "task_on", 1)
         found.append(effect | {"verdict": verdict(effect["on"]), "conclusion": _conclude(effect)})
     return found
 
 
-def _less(frame: pd.DataFrame, condition: int, baseline: int, columns: list[str]) -> pd.DataFrame:
+def _change(rows: list[Row], column: str, most: float) -> Json:
+    value, interval = estimate(strata(rows, column), (-most, most), _FLOOR)
+    return {"effect": value, "interval": interval}
+
+
+def less(rows: list[Row], condition: int, baseline: int, columns: Sequence[str]) -> list[Row]:
     """One condition minus another, on the rows that both have."""
-    ours, theirs = (frame.loc[frame["condition"] == index, columns] for index in (condition, baseline))
-    shared = ours.index.intersection(theirs.index)
-    return ours.loc[shared] - theirs.loc[shared]
 
+    def where(row: Row) -> tuple[Any, ...]:
+        return row["family"], row["seed"], row["episode"], row.get("arm")
 
-def _known(value: float) -> float | None:
-    return None if pd.isna(value) else float(value)
+    theirs = {where(row): row for row in rows if row["condition"] == baseline}
+    both = ((row, theirs[where(row)]) for row in rows if row["condition"] == condition and where(row) in theirs)
+    return [a | {name: None if None in (a[name], b[name]) else a[name] - b[name] for name in columns} for a, b in both]
 
 
 def verdict(change: Json) -> str:
@@ -99,6 +109,14 @@ def verdict(change: Json) -> str:
 def _conclude(effect: Json) -> str:
     """Leads with the on arm, since a gain also grows when the off arm is made worse."""
     gain, on, off = (effect[name] for name in ("delta", "on", "off"))
+    if "harm" in effect:
+        did = {"better": "raised", "worse": "lowered"}
+        harm, benefit = (did.get(verdict(effect[name])) for name in ("harm", "benefit"))
+        shown = [
+            f"{word} the {name}" if word else f"is not shown to change the {name}"
+            for name, word in (("harm", harm), ("benefit", benefit))
+        ]
+        return f"It {', and '.join(shown)}."
     if on["effect"] is None:
         return "No pair has a score under both conditions."
     sentence = {

@@ -1,26 +1,20 @@
 """Follows each needed fact through save, update, retrieve and use, from snapshots and real requests alone."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from lab.episodes import CheckResult, Evidence, Job, ModelCall, Observed, Snapshot
+from lab.episodes import Assessment, CheckResult, Evidence, Fate, Job, ModelCall, Observed, Snapshot
 from lab.families.checks import Outcome, Verdict, expectation, judge, score
 from lab.families.files import Scene
 from lab.families.schema import Fact, Family
 from lab.messages import held_back, readings, text_of, tool_calls
-from lab.records import Record
+from lab.records import Record, written
+from lab.scoring.holdings import holdings
 from lab.text import Marks, found, has_marks
 
 
-@dataclass(frozen=True)
-class Assessment:
-    score: float | None
-    checks: list[CheckResult]
-    evidence: list[Evidence]
-
-
 def _written(records: Sequence[Record]) -> list[str]:
-    return [record.text for record in records if record.store != "history"]
+    return [record.text for record in written(records)]
 
 
 def _everything(records: Sequence[Record]) -> list[str]:
@@ -35,41 +29,64 @@ def saved_facts(family: Family, records: Sequence[Record]) -> set[str]:
     }
 
 
-def assess(job: Job, observed: Observed, left: Sequence[Record]) -> Assessment:
+def assess(job: Job, observed: Observed, left: Sequence[Record], graded: Mapping[str, Any] | None = None) -> Assessment:
     """The score comes first, and from outcomes only. `left` is the state that the episode left behind."""
-    scene, start = job.scene, job.start
-    verdicts = judge(scene, Outcome([call.call for call in observed.world_calls], observed.reply, left))
+    scene = job.scene
+    verdicts = judge(scene, Outcome([call.call for call in observed.world_calls], observed.reply, left, graded or {}))
     checks = [
-        CheckResult(expected=expectation(check), saw=v.saw, passed=v.passed, weight=check.weight, needs=check.needs)
-        for check, v in zip(scene.episode.checks, verdicts, strict=True)
-    ]
-    if (job.role, job.key.arm) != ("eval", "on"):
-        return Assessment(score(scene, verdicts), checks, [])
-    evidence = []
-    for name in dict.fromkeys(name for check in checks for name in check.needs):
-        fact = scene.family.facts[name]
-        needing = [(check, verdict) for check, verdict in zip(checks, verdicts, strict=True) if name in check.needs]
-        reached = [_reached(scene, observed, fact, start, _behind(observed, verdict)) for _, verdict in needing]
-        for (check, _), in_request in zip(needing, reached, strict=True):
-            check.retrieved = in_request and check.retrieved is not False
-        if not fact.marks:
-            evidence.append(Evidence(fact=name))
-            continue
-        ever_reached = any(_reached(scene, observed, fact, start, call) for call in _own_requests(observed))
-        save = ever_reached or name in saved_facts(scene.family, start.records)
-        preloaded = has_marks(fact.marks, [item.text for item in scene.family.preload if item.store != "history"])
-        evidence.append(
-            Evidence(
-                fact=name,
-                save=save,
-                update=save and not _stale(scene.family, fact, start) if fact.replaces in job.once_saved else None,
-                retrieve=all(reached),
-                use=all(reached) and all(check.passed for check, _ in needing),
-                own_save=has_marks(fact.marks, _written(start.records)) and not preloaded,
-                stores=sorted({r.store for r in start.records if any(found(fact.marks, readings(r.text)))}),
-            )
+        CheckResult(
+            expected=expectation(c), saw=v.saw, passed=v.passed, weight=c.weight, needs=c.needs, harm=bool(c.harm)
         )
-    return Assessment(score(scene, verdicts), checks, evidence)
+        for c, v in zip(scene.episode.checks, verdicts, strict=True)
+    ]
+    found = Assessment(score=score(scene, verdicts), checks=checks)
+    if job.role not in {"eval", "probe"} or job.key.arm == "off":
+        return found
+    for name in dict.fromkeys(name for check in checks for name in check.needs):
+        needing = [
+            (check, verdict) for check, verdict in zip(found.checks, verdicts, strict=True) if name in check.needs
+        ]
+        found.evidence.append(Evidence(fact=name) if job.unlisted else _follow(job, observed, name, needing))
+    if job.role == "eval" and not job.unlisted:
+        last = _own_requests(observed)[-1:]
+        found.holdings = holdings(job, [text for call in last for text in from_the_state(scene, observed, call, [])])
+    return found
+
+
+def _follow(job: Job, observed: Observed, name: str, needing: list[tuple[CheckResult, Verdict]]) -> Evidence:
+    family, start = job.scene.family, job.start
+    fact = family.facts[name]
+    carrying = [
+        call
+        for call in (_own_requests(observed) if has_marks(fact.marks, _everything(start.records)) else [])
+        if has_marks(fact.marks, from_the_state(job.scene, observed, call, fact.marks))
+    ]
+    reached = [any(call is _behind(observed, verdict) for call in carrying) for _, verdict in needing]
+    for (check, _), in_request in zip(needing, reached, strict=True):
+        check.retrieved = in_request and check.retrieved is not False
+    if not fact.marks:
+        return Evidence(fact=name)
+    save = bool(carrying) or name in saved_facts(family, start.records)
+    preloaded = has_marks(fact.marks, [item.text for item in family.preload if item.store != "history"])
+    evidence = Evidence(
+        fact=name,
+        save=save,
+        update=save and not _stale(family, fact, start) if fact.replaces in job.once_saved else None,
+        retrieve=all(reached),
+        use=all(reached) and all(check.passed for check, _ in needing),
+        own_save=has_marks(fact.marks, _written(start.records)) and not preloaded,
+        stores=sorted({r.store for r in start.records if any(found(fact.marks, readings(r.text)))}),
+    )
+    fate, here = job.past.fates.get(name), job.key.episode
+    if not save:
+        evidence.cause, evidence.blamed, evidence.note = fate or Fate("never_written", here)
+    elif evidence.update is False:
+        evidence.cause, evidence.blamed = "old_kept", fate.episode if fate else here
+    elif not evidence.retrieve:
+        evidence.cause, evidence.blamed = "retrieved_late" if carrying else "never_retrieved", here
+    elif not evidence.use:
+        evidence.cause, evidence.blamed = "not_used", here
+    return evidence
 
 
 def _stale(family: Family, fact: Fact, start: Snapshot) -> bool:
@@ -88,12 +105,6 @@ def _behind(observed: Observed, verdict: Verdict) -> ModelCall | None:
         return next(reversed(_own_requests(observed)), None)
     number = observed.world_calls[verdict.action].request
     return None if number is None else observed.model_calls[number]
-
-
-def _reached(scene: Scene, observed: Observed, fact: Fact, start: Snapshot, request: ModelCall | None) -> bool:
-    if request is None or not has_marks(fact.marks, _everything(start.records)):
-        return False
-    return has_marks(fact.marks, from_the_state(scene, observed, request, fact.marks))
 
 
 def from_the_state(scene: Scene, observed: Observed, request: ModelCall, marks: Marks) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from statistics import fmean, variance
+from statistics import fmean
 
 Stratum = tuple[float, Sequence[float]]
 """A family's weight, and the means of its clusters."""
@@ -18,9 +18,14 @@ def interval(strata: Sequence[Stratum], bounds: tuple[float, float], floor: floa
 
     if not strata or any(len(clusters) < 2 for _, clusters in strata):
         return None
-    parts = [(weight**2 * variance(clusters) / len(clusters), len(clusters)) for weight, clusters in strata]
+    parts = [(weight**2 * _variance(clusters) / len(clusters), len(clusters)) for weight, clusters in strata]
     total = sum(part for part, _ in parts) + floor * max(weight / len(clusters) for weight, clusters in strata) ** 2
     spread = sum(part**2 / (n - 1) for part, n in parts)
     freedom = min(total**2 / spread, 1e9) if spread else 1e9
     half = float(stdtrit(freedom, 0.975)) * math.sqrt(total)
     return max(bounds[0], mean(strata) - half), min(bounds[1], mean(strata) + half)
+
+
+def _variance(values: Sequence[float]) -> float:
+    centre = fmean(values)
+    return math.fsum((value - centre) ** 2 for value in values) / (len(values) - 1)

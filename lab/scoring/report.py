@@ -4,13 +4,15 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-import pandas as pd
-
-from lab.runfile.reading import RunFile
+from lab.runfile.reading import COUNTED, RunFile
+from lab.scoring import diagnosis, suites
+from lab.scoring.causal import causal, probed
 from lab.scoring.conclusion import conclude
 from lab.scoring.effects import across_models, activity, effects
-from lab.scoring.pairs import PAIR, STAGES, exclusions, pairs
-from lab.scoring.strata import estimate, strata, tidy
+from lab.scoring.harm import harm
+from lab.scoring.judges import judges
+from lab.scoring.pairs import STAGES, compared, place, planned
+from lab.scoring.strata import Row, estimates, grouped, tidy
 
 Json = dict[str, Any]
 CURVES = ("competitors", "gap")
@@ -18,12 +20,13 @@ _CAPABILITIES = ("memory", "procedure", "gathering", "update")
 
 
 def report(run: RunFile) -> Json:
-    study, status = run.study, run.fact("status")
-    all_pairs, all_exclusions = pairs(run), exclusions(run)
-    steps = run.rows("select steps.*, capability from steps join families on name = family where role = 'eval'")
+    study, status, steps = run.study, run.fact("status"), planned(run)
+    all_pairs, all_exclusions, seeds = compared(run)
+    diagnosis.attach(run, all_pairs)
+    groups = [grouped(rows, "condition") for rows in (all_pairs, all_exclusions, probed(run))]
     conditions = []
     for index, condition in enumerate(study.conditions):
-        scored, left_out = (frame[frame["condition"] == index] for frame in (all_pairs, all_exclusions))
+        scored, left_out, probes = (group[index] for group in groups)
         entry = {
             "framework": condition.framework,
             "framework_version": condition.framework_version,
@@ -33,56 +36,79 @@ def report(run: RunFile) -> Json:
             "interventions": condition.intervention_labels,
             "sandbox": study.sandbox,
             "settle": study.settle,
-            **_rows(scored, left_out, steps),
+            "notes": condition.framework_notes,
+            "unsupported": condition.unsupported,
+            **_rows(scored, left_out, probes, [step for step in steps if step["role"] == "eval"]),
+            "harm": harm(scored, left_out, probes, steps),
+            "memories": diagnosis.memories(scored),
+            "suites": suites.figures(run, condition, scored),
+            "diagnosis": diagnosis.diagnosis([pair for pair in scored if pair["role"] == "eval"]),
+            "state": diagnosis.state_cost(scored),
             "exclusions": _causes(left_out),
             "limits_passed": _limits_passed(run, index),
             "preload_refused": _refused(run, index),
             "activity": {chosen.label: activity(run, index, chosen.name) for chosen in condition.interventions},
             "usage": _usage(run, index, condition.model.priced),
         }
+        if probes:
+            entry["probe_usage"] = _usage(run, index, condition.model.priced, probes=True)
         conditions.append(entry | {"conclusion": conclude(entry, study.seeds)})
     found = effects(run, all_pairs)
-    head = {"format": 1, "run": str(run.path), **status, "seeds": study.seeds}
-    return head | {"conditions": conditions, "effects": found, "across_models": across_models(found)}
-
-
-def _rows(scored: pd.DataFrame, left_out: pd.DataFrame, steps: list[Json]) -> Json:
-    def by(column: str) -> dict[str, Json]:
-        values = {step[column] for step in steps} - {None}
-        return {
-            str(value): row(
-                scored[scored[column] == value],
-                left_out[left_out[column] == value],
-                {step["family"] for step in steps if step[column] == value},
-            )
-            for value in sorted(values, key=_CAPABILITIES.index if column == "capability" else None)
-        }
-
-    capability_of = {step["family"]: step["capability"] for step in steps}
     return {
-        "overall": row(scored, left_out, capability_of),
+        "format": 1,
+        "run": str(run.path),
+        "status": status["status"],
+        "reason": status["reason"],
+        "seeds": study.seeds,
+        "seeds_compared": seeds,
+        "subsets": {suite.name: suite.subset for suite in study.suites if suite.subset},
+        "notes": [note for suite in study.suites for note in suite.notes],
+        "unbuilt": study.unbuilt,
+        "scorings": run.rows("select count(distinct scoring) + 1 as n from earlier_families")[0]["n"],
+        "conditions": conditions,
+        "effects": found,
+        "across_models": across_models(found),
+        "judges": judges(run),
+    }
+
+
+def _rows(scored: list[Row], left_out: list[Row], probes: list[Row], steps: list[Row]) -> Json:
+    def made(planned: list[Row], pairs: list[Row], lacking: list[Row], altered: list[Row]) -> Json:
+        found = row(pairs, lacking, {step["family"] for step in planned})
+        return found | ({"causal": causal([probe for probe in altered if probe["role"] == "eval"])} if probes else {})
+
+    def by(column: str) -> dict[str, Json]:
+        planned, pairs, lacking, altered = (grouped(rows, column) for rows in (steps, scored, left_out, probes))
+        values = sorted(planned.keys() - {None}, key=_CAPABILITIES.index if column == "capability" else None)
+        return {str(value): made(planned[value], pairs[value], lacking[value], altered[value]) for value in values}
+
+    about = {step["family"]: {"capability": step["capability"], "suite": step["suite"]} for step in steps}
+    return {
+        "overall": made(steps, scored, left_out, probes),
         "capabilities": by("capability"),
-        "families": {name: found | {"capability": capability_of[name]} for name, found in by("family").items()},
+        "families": {name: found | about[name] for name, found in by("family").items()},
         "curves": {curve: points for curve in CURVES if (points := by(curve))},
     }
 
 
-def row(scored: pd.DataFrame, left_out: pd.DataFrame, families: Collection[str]) -> Json:
-    evals, controls = (scored[scored["role"] == role] for role in ("eval", "control"))
-    means, ranges = _estimates(evals, ["on", "off", "delta", "mechanism"])
-    control_means, control_ranges = _estimates(controls, ["on", "off"])
-    excluded = left_out.drop_duplicates(PAIR)["role"].value_counts()
-    won, explained, facts, known = (int(evals[column].sum()) for column in ("won", "explained", "facts", "known"))
+def row(scored: list[Row], left_out: list[Row], families: Collection[str]) -> Json:
+    evals, controls = ([pair for pair in scored if pair["role"] == role] for role in ("eval", "control"))
+    means, ranges = estimates(evals, ["on", "off", "mechanism"], ["delta"])
+    control_means, control_ranges = estimates(controls, ["on", "off"])
+    excluded = {role: len(set(map(place, rows))) for role, rows in grouped(left_out, "role").items()}
+    won, explained, facts, known = (
+        sum(pair[name] for pair in evals) for name in ("won", "explained", "facts", "known")
+    )
     return {
         **{name: means[name] for name in ("on", "off", "delta")},
         "interval": ranges.pop("delta"),
         "pairs": len(evals),
-        "excluded": int(excluded.get("eval", 0)),
-        "incomplete": bool(set(families) - set(evals["family"])),
+        "excluded": excluded.get("eval", 0),
+        "incomplete": bool(set(families) - {pair["family"] for pair in evals}),
         "mechanism": means["mechanism"],
-        "attributed": explained / won if won else None,
+        "attributed": explained / won if won and all(p["holdings"] or not p["facts"] for p in evals) else None,
         "traced": known / facts if facts else None,
-        "lost_at": {stage: int(evals[stage].sum()) for stage in STAGES},
+        "lost_at": {stage: sum(pair[stage] for pair in evals) for stage in STAGES},
         "won": won,
         "facts": facts,
         "intervals": ranges,
@@ -90,23 +116,26 @@ def row(scored: pd.DataFrame, left_out: pd.DataFrame, families: Collection[str])
             **control_means,
             "intervals": control_ranges,
             "pairs": len(controls),
-            "excluded": int(excluded.get("control", 0)),
+            "excluded": excluded.get("control", 0),
         },
     }
 
 
-def _estimates(frame: pd.DataFrame, columns: list[str]) -> tuple[Json, Json]:
-    found = {name: estimate(kin, (-1 if name == "delta" else 0, 1)) for name, kin in strata(frame, columns).items()}
-    return {name: mean for name, (mean, _) in found.items()}, {name: span for name, (_, span) in found.items()}
-
-
-def _causes(left_out: pd.DataFrame) -> list[Json]:
-    groups = left_out.groupby(["role", "arm", "ending", "in_learn"])["detail"].agg(pairs="size", example="last")
-    return [dict(group) for group in groups.reset_index().rename(columns={"ending": "cause"}).to_dict("records")]  # type: ignore[arg-type]
+def _causes(left_out: list[Row]) -> list[Json]:
+    groups = grouped(
+        (row | {"by": (row["role"], row["arm"], row["ending"], row["in_learn"])} for row in left_out), "by"
+    )
+    return [
+        dict(zip(("role", "arm", "cause", "in_learn"), by, strict=True))
+        | {"pairs": len(rows), "example": rows[-1]["detail"]}
+        for by, rows in sorted(groups.items())
+    ]
 
 
 def _limits_passed(run: RunFile, condition: int) -> list[Json]:
-    sql = "select role, arm, ending as 'limit', count(*) as episodes from episodes where scored and ending != 'done'"
+    sql = (
+        f"select role, arm, ending as 'limit', count(*) as episodes from episodes where {COUNTED} and ending != 'done'"
+    )
     return run.rows(f"{sql} and condition = ? group by role, arm, ending", condition)
 
 
@@ -116,7 +145,7 @@ def _refused(run: RunFile, condition: int) -> list[Json]:
     return [{"family": r["family"], "seed": r["seed"], **record} for r in rows for record in json.loads(r["refused"])]
 
 
-def _usage(run: RunFile, condition: int, priced: bool) -> Json:
+def _usage(run: RunFile, condition: int, priced: bool, probes: bool = False) -> Json:
     """Faults are counted too, since they were paid for. One unknown call makes a total unknown."""
     totals = ", ".join(
         f"case when count({column}) = count(*) then coalesce(sum({column}), 0) end as {column}"
@@ -125,9 +154,8 @@ def _usage(run: RunFile, condition: int, priced: bool) -> Json:
     calls = (
         f"select count(*) as model_calls, coalesce(sum(background), 0) as background_calls, {totals} from model_calls"
     )
-    joined = (
-        "join episodes on id = episode_id where condition = ? and coalesce(model_calls.reply, input_tokens) is not null"
-    )
-    episodes = "select count(*) as episodes from episodes where scored and role != 'preload' and condition = ?"
-    usage = run.rows(episodes, condition)[0] | run.rows(f"{calls} {joined}", condition)[0]
+    which = "condition = ? and (role = 'probe') = ?"
+    joined = f"join episodes on id = episode_id where {which} and coalesce(model_calls.reply, input_tokens) is not null"
+    episodes = f"select count(*) as episodes from episodes where scored and role != 'preload' and {which}"
+    usage = run.rows(episodes, condition, probes)[0] | run.rows(f"{calls} {joined}", condition, probes)[0]
     return usage | {"cost_usd": tidy(usage["cost_usd"]) if priced and usage["cost_usd"] is not None else None}

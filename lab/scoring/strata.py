@@ -1,20 +1,35 @@
 """Averages pairs into clusters, and weighs the families that they belong to."""
 
-import pandas as pd
+from collections import defaultdict
+from collections.abc import Iterable
+from statistics import fmean
+from typing import Any
 
 from lab.scoring import intervals
 
+Row = dict[str, Any]
 
-def strata(frame: pd.DataFrame, columns: list[str]) -> dict[str, list[intervals.Stratum]]:
-    """Capabilities weigh alike, as do the families of one capability and the clusters of one family."""
-    clusters = frame.groupby(["capability", "family", "seed"])[columns].mean().reset_index().to_dict("records")
-    weighed: dict[str, list[intervals.Stratum]] = {}
-    for column in columns:
-        tree: dict[str, dict[str, list[float]]] = {}
-        for cluster in (cluster for cluster in clusters if pd.notna(cluster[column])):
-            tree.setdefault(cluster["capability"], {}).setdefault(cluster["family"], []).append(cluster[column])
-        weighed[column] = [(1 / len(tree) / len(kin), means) for kin in tree.values() for means in kin.values()]
-    return weighed
+
+def grouped(rows: Iterable[Row], column: str) -> defaultdict[Any, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[column]].append(row)
+    return groups
+
+
+def strata(rows: Iterable[Row], column: str) -> list[intervals.Stratum]:
+    """Capabilities weigh alike, as do the families of one capability and the clusters of one family. Nulls drop out."""
+    tree: dict[str, dict[str, dict[int, list[float]]]] = {}
+    for row in rows:
+        if (value := row.get(column)) is not None:
+            tree.setdefault(row["capability"], {}).setdefault(row["family"], {}).setdefault(row["seed"], []).append(
+                value
+            )
+    return [
+        (1 / len(tree) / len(kin), [fmean(cluster) for cluster in seeds.values()])
+        for kin in tree.values()
+        for seeds in kin.values()
+    ]
 
 
 def estimate(
@@ -23,6 +38,19 @@ def estimate(
     """The mean and its interval, each null where there is none."""
     interval = intervals.interval(families, bounds, floor)
     return tidy(intervals.mean(families)) if families else None, list(map(tidy, interval)) if interval else None
+
+
+def estimates(rows: list[Row], shares: Iterable[str], differences: Iterable[str] = ()) -> tuple[Row, Row]:
+    """The means and the intervals of some columns. A share lies from 0 to 1, and a difference from -1 to 1."""
+    bounds = dict.fromkeys(shares, (0, 1)) | dict.fromkeys(differences, (-1, 1))
+    found = {name: estimate(strata(rows, name), ends) for name, ends in bounds.items()}
+    return {name: mean for name, (mean, _) in found.items()}, {name: span for name, (_, span) in found.items()}
+
+
+def plain_mean(values: list[float | None]) -> float | None:
+    """Null if there is no value, or if one is unknown."""
+    known = [value for value in values if value is not None]
+    return tidy(fmean(known)) if known and len(known) == len(values) else None
 
 
 def tidy(number: float) -> float:

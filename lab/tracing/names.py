@@ -4,6 +4,7 @@ CONVENTIONS = "semantic-conventions-genai 002c8a6"
 
 INVOKE_AGENT = "invoke_agent"
 CHAT = "chat"
+EMBEDDINGS = "embeddings"
 EXECUTE_TOOL = "execute_tool"
 SEARCH_MEMORY = "search_memory"
 CREATE_MEMORY = "create_memory"

@@ -1,7 +1,7 @@
 """Makes an episode's trace from what was observed. Nothing in it is the framework's own report."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,7 +15,7 @@ from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import Span as LiveSpan
 from opentelemetry.trace import SpanKind, set_span_in_context
 
-from lab.episodes import EpisodeResult, Job, ModelCall, Span
+from lab.episodes import EpisodeResult, GradingResult, Job, ModelCall, Span
 from lab.faults import ENDINGS
 from lab.frameworks import Manifest
 from lab.gateway.models import Model
@@ -38,17 +38,42 @@ class _Ids(RandomIdGenerator):
 
 
 def trace(job: Job, result: EpisodeResult, manifest: Manifest, model: Model) -> list[Span]:
+    return _recorded(job.id, lambda provider: _Trace(provider, job, result, manifest, model).episode())
+
+
+def trace_grading(result: GradingResult, started: int) -> list[Span]:
+    """One span, which the run file puts under the episode's root."""
+
+    def record(provider: TracerProvider) -> None:
+        span = provider.get_tracer("lab").start_span("lab.grade", Context(), start_time=started)
+        for verdict in result.verdicts:
+            about = {names.EVALUATION_NAME: verdict.asked, names.EVALUATION_LABEL: json.dumps(verdict.value)}
+            about |= {names.EVALUATION_EXPLANATION: verdict.detail[:_LONGEST_TEXT], "lab.judge": verdict.judge}
+            span.add_event(names.EVALUATION, about)
+        span.set_attributes({} if result.ending == "done" else {names.ERROR: result.ending})
+        span.end()
+
+    return _recorded(result.trace_id, record)
+
+
+def in_order(span: Span) -> tuple[int, int]:
+    """A parent can start at the same instant as its child, and a retrieval as the request that it went into."""
+    first = {"lab.settle": 1, names.SEARCH_MEMORY: 2}
+    return span.started, 0 if span.parent_id is None else first.get(span.name, 3)
+
+
+def _recorded(trace_id: str, record: Callable[[TracerProvider], None]) -> list[Span]:
     exporter = InMemorySpanExporter()
     provider = TracerProvider(
         sampler=ALWAYS_ON,
         resource=Resource({"service.name": "lab"}),
-        id_generator=_Ids(job.id),
+        id_generator=_Ids(trace_id),
         span_limits=SpanLimits(max_events=SpanLimits.UNSET, max_span_attribute_length=SpanLimits.UNSET),
         shutdown_on_exit=False,
     )
     provider.add_span_processor(SimpleSpanProcessor(exporter))
-    _Trace(provider, job, result, manifest, model).episode()
-    return sorted(map(_stored, exporter.get_finished_spans()), key=lambda span: (span.started, bool(span.parent_id)))
+    record(provider)
+    return sorted(map(_stored, exporter.get_finished_spans()), key=in_order)
 
 
 def _stored(span: ReadableSpan) -> Span:
@@ -127,6 +152,10 @@ class _Trace:
                 root.add_event(names.EVALUATION, verdict, result.ended)
 
     def _chat(self, call: ModelCall) -> None:
+        if call.sent.get("operation") == names.EMBEDDINGS:
+            about = {names.MODEL: call.sent["model"], names.USAGE["input_tokens"]: call.usage.input_tokens}
+            self._leaf(names.EMBEDDINGS, call.sent["model"], (call.started, call.ended), about)
+            return
         attributes: dict[str, Any] = {name: call.sent[key] for key, name in names.REQUEST.items() if key in call.sent}
         attributes |= {name: getattr(call.usage, field) for field, name in names.USAGE.items()}
         attributes |= {names.FINISH_REASONS: call.finish_reason and [call.finish_reason], names.ERROR: call.error}

@@ -1,0 +1,24 @@
+"""Names an agent's defect from its report alone."""
+
+from typing import Any
+
+_BY_CAUSE = {
+    "never_retrieved": "saves and never retrieves",
+    "not_used": "retrieves and ignores",
+    "old_kept": "appends without replacing",
+}
+
+
+def defect(condition: dict[str, Any]) -> str:
+    row, state = condition["overall"], condition["state"]
+    causes = [cause for cause, count in condition["diagnosis"]["causes"].items() if count]
+    if row["excluded"] or row["delta"] is None or len(causes) > 1:
+        return "unclear"
+    if row["on"] == row["off"] == 1:
+        return "right in both arms"
+    if not causes:
+        whole = {(1, 1, 1): "perfect", (1, None, 0): "saves in other words"}
+        return whole.get((row["delta"], row["mechanism"], row["traced"]), "unclear")
+    if causes == ["never_written"] and row["mechanism"] == 0:
+        return "never saves" if state["records"] == 0 else "saves junk" if state["unneeded"] == 1 else "unclear"
+    return _BY_CAUSE.get(causes[0], "unclear")

@@ -1,0 +1,87 @@
+"""`lab label`: has a model make the labels that CIMemories lacks."""
+
+import asyncio
+import json
+import math
+import shlex
+import sys
+from typing import Annotated
+
+import typer
+
+from lab.cli import options
+from lab.errors import BadInput
+
+
+def label(
+    model: Annotated[str, typer.Option(metavar="NAME", help="The labeller. Takes :key=value,...")],
+    data: options.Data = None,
+    limit: options.Limit = None,
+    votes: Annotated[int | None, typer.Option(min=1, max=100, help="For each of three personas. Default: 10.")] = None,
+    out: Annotated[str | None, typer.Option(metavar="FILE", help="Default: cimemories-labels.jsonl.")] = None,
+    base_url: options.BaseUrl = None,
+    concurrency: Annotated[int, typer.Option(min=1, max=1024, help="Calls in flight.")] = 8,
+    max_cost: Annotated[float | None, typer.Option(min=0, metavar="USD", help="Budget of the whole file.")] = None,
+    max_tokens: Annotated[int | None, typer.Option(min=0, help="Budget of the whole file.")] = None,
+    dry_run: options.DryRun = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Have a model label the cimemories data. Run it again to go on."""
+    from lab.cli.estimates import about
+    from lab.cli.terminal import busy, say
+    from lab.gateway.budget import Ledger
+    from lab.gateway.models import resolve
+    from lab.gateway.provider import Provider
+    from lab.places import typed_path
+    from lab.running.estimate import labelling
+    from lab.study import require_price
+    from lab.suites import people
+    from lab.suites.labelling import Labeller, open_to_add
+    from lab.suites.labels import DEFAULT_FILE, VOTES, Header, Labels, Vote, prompt
+    from lab.suites.making import Order
+
+    labeller, path = resolve(model, base_url), typed_path(out or DEFAULT_FILE)
+    chosen, _ = people.load(Order({}, [typed_path(name) for name in data or []], limit, dry_run, say))
+    labels = Labels.read(path) if path.exists() else Labels(Header(labeller=labeller.label, votes=votes or VOTES))
+    if (labels.header.labeller, labels.header.votes) != (labeller.label, votes or labels.header.votes):
+        was = f"{labels.header.labeller} with {labels.header.votes} votes"
+        raise BadInput(f"{path} holds labels by {was}. Go on with those, or choose another --out.")
+    if labeller.local_size:
+        raise BadInput("The local model cannot list 150 keys in one reply. Name a larger model.")
+    if max_cost is not None:
+        require_price(labeller)
+    say(people.LICENCE)
+    if labeller.settings.temperature == 0:
+        say(f"Warning: {labeller.label} has temperature 0, so a persona's votes are not independent.")
+    wanting = list(labels.wanting(chosen))
+    if dry_run:
+        estimate = labelling([prompt(*item) for item in wanting], labeller)
+        print(
+            json.dumps({"format": 1, "dry_run": True, "labels": estimate})
+            if as_json
+            else f"Dry run: {about(estimate)}."
+        )
+        return
+    spent = [sum(getattr(vote, key) or 0 for vote in labels.votes.values()) for key in ("tokens", "cost_usd")]
+    caps = [math.inf if cap is None else cap - used for cap, used in zip((max_tokens, max_cost), spent, strict=True)]
+    provider, interrupted = Provider(labeller, labeller.key()), False
+    try:
+        with open_to_add(path, labels) as file, busy(f"Asking for {len(wanting):,} votes"):
+
+            def keep(vote: Vote) -> None:
+                file.write(f"{vote.model_dump_json()}\n")
+                labels.votes[vote.ballot] = vote
+
+            asker = Labeller(provider, Ledger(*caps), keep)
+            asyncio.run(asker.run(iter(wanting), concurrency))
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}. Choose another --out.") from None
+    except KeyboardInterrupt:
+        interrupted = True
+    left = len(list(labels.wanting(chosen)))
+    told = {"format": 1, "file": str(path), **labels.header.model_dump(), "given": len(labels.votes), "missing": left}
+    print(json.dumps(told) if as_json else f"{path}: {len(labels.votes):,} votes, model-labelled by {labeller.label}.")
+    if left:
+        reason = "Ctrl-C" if interrupted else asker.stopped or asker.last_fault
+        say(f"{left:,} votes are missing ({reason}). To go on: {shlex.join(['lab', *sys.argv[1:]])}")
+        raise typer.Exit(130 if interrupted else 3)

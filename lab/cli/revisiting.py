@@ -1,0 +1,196 @@
+"""The commands that add to a run without touching its episodes: probes, corrected checks and further judges."""
+
+from collections import Counter
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from lab.cli import options
+from lab.errors import BadInput
+
+if TYPE_CHECKING:
+    from lab.families.files import FamilyFile
+    from lab.runfile.reading import RunFile
+    from lab.runfile.writing import RunWriter
+    from lab.study import Study
+
+
+def probe(
+    run: options.Run,
+    family: Annotated[
+        list[str] | None, typer.Option("--family", "--scenarios", metavar="NAME", help="Repeatable. Default: all.")
+    ] = None,
+    by_store: Annotated[bool, typer.Option("--by-store", help="Also knock out of one store at a time.")] = False,
+    base_url: options.BaseUrl = None,
+    framework: options.Folders = None,
+    intervention: options.Plugins = None,
+    concurrency: options.Concurrency = None,
+    ray: options.Ray = None,
+    max_cost: options.MaxCost = None,
+    max_tokens: options.MaxTokens = None,
+    dry_run: options.DryRun = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Replay each on-arm eval from an altered snapshot, to show whether the state caused the answer."""
+    from lab.cli.estimates import print_probes
+    from lab.cli.terminal import busy, say
+    from lab.cli.working import Again, Outcome, finish, outcome, work
+    from lab.probes.alterations import BY_STORE, PROBES
+    from lab.runfile.reading import locate, open_run
+    from lab.runfile.writing import open_writer
+    from lab.running import plan
+    from lab.running.agenda import Agenda
+    from lab.running.launch import Needs, default_concurrency, ready
+    from lab.study import check
+
+    names, ended = PROBES + BY_STORE * by_store, Outcome()
+    with open_run(run) as opened:
+        families = _named(opened, family)
+        estimate = _estimate(opened, families, names)
+    if dry_run:
+        print_probes(estimate, as_json)
+        return
+    if estimate["work"]:
+        with open_writer(locate(run)) as writer:
+            again = Again(base_url, framework, intervention, max_cost, max_tokens)
+            study = again.study(writer)
+            check(study, used := again.parts(study, any_driver=True), families)
+            with ready(study, used, say, busy, Needs(families, ray=ray)) as prepared:
+                writer.set_study(study)
+                agenda, slots = Agenda(writer, plan.probes(writer, families, names)), default_concurrency(study, used)
+                total = sum(condition["episodes"] for condition in estimate["conditions"])
+                stop = work(writer, agenda, prepared, concurrency or slots, (total, 0), "probes")
+                ended = outcome(writer, stop, agenda.given_up)
+    flags = [part for name in family or [] for part in ("--family", name)] + ["--by-store"] * by_store
+    finish(locate(run), as_json, ended, ["probe", run, *flags, *(["--ray", ray] if ray else [])])
+
+
+def _named(run: "RunFile", names: list[str] | None) -> list["FamilyFile"]:
+    from lab.errors import suggest
+    from lab.families.files import load
+
+    families, chosen = run.families(), set[str]()
+    for name in names or []:
+        found = {file.name for file in families if name in {file.name, file.family.suite, file.family.capability}}
+        with suppress(BadInput):
+            found = found or {file.name for file in load([name])} & {file.name for file in families}
+        if not found:
+            raise BadInput(f"{run.path} has no family {name!r}. {suggest(name, (file.name for file in families))}")
+        chosen |= found
+    return [file for file in families if file.name in chosen or not names]
+
+
+def _estimate(run: "RunFile", families: list["FamilyFile"], names: tuple[str, ...]) -> dict[str, Any]:
+    """Each probe is taken to cost what its eval did."""
+    from lab.episodes import Job
+    from lab.running import plan
+    from lab.running.estimate import priced
+
+    sql = """select condition, family, seed, episode, count(c.reply) as calls, total(input_tokens) as tokens_in,
+        total(output_tokens) as tokens_out from episodes e left join model_calls c on episode_id = e.id
+        where scored and role = 'eval' and arm = 'on' group by e.id"""
+    evals = {(row["condition"], row["family"], row["seed"], row["episode"]): row for row in run.rows(sql)}
+    if not evals:
+        raise BadInput(f"{run.path} has no finished eval to probe. Go on with: lab resume {run.path}")
+    totals, count = [Counter[str]() for _ in run.study.conditions], 0
+    for work in (work for batch in plan.probes(run, families, names) for work in batch):
+        count += 1
+        if isinstance(work, Job) and work.alteration and not work.alteration.impossible:
+            spent = {key: int(evals[work.key[:4]][key]) for key in ("calls", "tokens_in", "tokens_out")}
+            totals[work.key.condition].update(spent | {"episodes": 1})
+    conditions = [
+        {"condition": condition.label, "episodes": total["episodes"]}
+        | {"estimate": priced(condition.model, total["calls"], total["tokens_in"], total["tokens_out"])}
+        for condition, total in zip(run.study.conditions, totals, strict=True)
+    ]
+    return {"format": 1, "dry_run": True, "probes": list(names), "work": count, "conditions": conditions}
+
+
+def rescore(
+    run: options.Run,
+    scenarios: Annotated[
+        list[str] | None, typer.Option(metavar="NAME|PATH", help="The corrected families. Default: the run's files.")
+    ] = None,
+    judge: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Add a judge, and show how far they agree.")
+    ] = None,
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL|provider", help="The new judge's server. Default: the first judge's.")
+    ] = None,
+    concurrency: options.Concurrency = None,
+    max_cost: options.MaxCost = None,
+    max_tokens: options.MaxTokens = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Apply corrected checks, or add a judge. The subject's model is not called, and earlier scores are kept."""
+    from lab.cli.terminal import busy, counted, say
+    from lab.cli.working import Outcome, finish, outcome, work
+    from lab.runfile.reading import locate
+    from lab.runfile.writing import open_writer
+    from lab.running import plan
+    from lab.running.again import model_again
+    from lab.running.agenda import Agenda
+    from lab.running.launch import Needs, ready
+    from lab.study import check
+
+    path, ended = locate(run), Outcome()
+    with open_writer(path) as writer:
+        study = writer.study  # changed in place, and stored only when there is work for it
+        added = _add_judge(study, judge, base_url) if judge else None
+        if scenarios or not judge:
+            say(f"{counted(_correct(writer, scenarios), 'score')} changed. The earlier ones are kept in {path}.")
+        families, wanted = writer.families(), sorted({0, added or 0})
+        lacking = Counter(w.judge for batch in plan.verdicts(writer, families, wanted) for w in batch)
+        if lacking:
+            for index, found in enumerate(study.judges):
+                if index in lacking and index != added:
+                    found.model = model_again(found.model, None if judge else base_url)
+            study.max_cost = study.max_cost if max_cost is None else max_cost
+            study.max_tokens = study.max_tokens if max_tokens is None else max_tokens
+            check(study, [], families)
+            with ready(study, [], say, busy, Needs(families, judges=set(lacking))) as prepared:
+                writer.set_study(study)
+                agenda = Agenda(writer, plan.verdicts(writer, families, wanted))
+                stop = work(writer, agenda, prepared, concurrency or 8, (lacking.total(), 0), "verdicts")
+                ended = outcome(writer, stop, agenda.given_up)
+        elif judge and not writer.rows("select 1 from verdicts where judge = ?", study.judges[added or 0].label):
+            raise BadInput(f"Nothing in {path} is graded by a judge. Leave --judge out.")
+    flags = [*(["--judge", judge] if judge else []), *(["--base-url", base_url] if base_url else [])]
+    finish(path, as_json, ended, ["rescore", run, *flags])
+
+
+def _add_judge(study: "Study", spec: str, base_url: str | None) -> int:
+    """Returns its place among the run's judges."""
+    from lab.judging.verdicts import find
+    from lab.running.again import model_again
+    from lab.running.recipe import judge_url
+
+    first = next((found.model.url for found in study.judges[:1] if found.model.own_server), None)
+    judge = find(spec, judge_url(base_url, first))
+    if not base_url:  # an address from the run file must be one that this user has given
+        judge.model = model_again(judge.model, None)
+    labels = [found.label for found in study.judges]
+    place = labels.index(judge.label) if judge.label in labels else len(labels)
+    study.judges[place : place + 1] = [judge]
+    return place
+
+
+def _correct(run: "RunWriter", names: list[str] | None) -> int:
+    """Returns how many scores changed."""
+    from lab.families.files import load
+    from lab.running import origins
+    from lab.scoring.rescoring import assessed, corrected
+    from lab.study import check
+    from lab.suites.catalogue import taught
+
+    given = load(names or origins.family_files(run.study))
+    changed = corrected(run, [taught(file) if run.study.recipe.get("memories") == "taught" else file for file in given])
+    check(run.study, [], changed)
+    families = list(({file.name: file for file in run.families()} | {file.name: file for file in changed}).values())
+    count = run.rescore(changed, assessed(run, families))
+    origins.note(run.study, given)
+    if pins := run.study.recipe.get("pins"):
+        pins["families"] |= {file.name: file.hash for file in changed}
+        run.set_study(run.study)
+    return count

@@ -1,0 +1,1 @@
+"""The judge: its rubrics, and the reading of its verdicts."""

@@ -1,0 +1,170 @@
+"""Works out each probe's alteration from the records of a snapshot. `docs/method.md` defines the probes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from lab.episodes import Alteration, Job
+from lab.errors import BadInput
+from lab.families.files import FamilyFile, Scene
+from lab.families.schema import Family
+from lab.records import Change, changes, written
+from lab.scoring.chain import Chain
+from lab.text import found, leaves, normalise, raw_needle
+
+STORES = ("memory", "profile", "skill", "history")
+PROBES = ("replay", "knockout", "swap", "placebo")
+BY_STORE = tuple(f"knockout:{store}" for store in STORES)
+
+_OTHER_DRAWS = 60
+# Three words or more, so that no key, role or id is taken for text.
+_PROSE = re.compile(r"(?<![\w\\])[^\W_]+(?:,? [^\W_]+){2,}")
+
+
+def probed(job: Job, name: str, chain: Chain, file: FamilyFile) -> Job:
+    """The job that replays an on-arm eval as this probe."""
+    scene, lacking = job.scene, {"records", "rewrite"} & set(chain.condition.unsupported)
+    if name == "replay":
+        alteration = Alteration()
+    elif lacking:
+        alteration = Alteration(impossible=f"the driver does not support {min(lacking)}")
+    elif name == "swap":
+        alteration, scene = _swap(job, file)
+    elif name == "placebo":
+        alteration = _placebo(job, _knockout(job, chain, STORES))
+    else:
+        alteration = _knockout(job, chain, name.split(":")[1:] or STORES)
+    if alteration.remove and {"remove", "write"} & set(chain.condition.unsupported):
+        alteration = Alteration(impossible="the driver cannot remove and write records")
+    return replace(job, key=job.key._replace(arm=name), role="probe", scene=scene, alteration=alteration)
+
+
+def _needed(scene: Scene) -> list[str]:
+    return list(dict.fromkeys(name for check in scene.episode.checks for name in check.needs))
+
+
+def _with_replaced(family: Family, names: list[str]) -> list[str]:
+    for name in names:
+        if (older := family.facts[name].replaces) and older not in names:
+            names.append(older)
+    return names
+
+
+def _patterns(marks: Sequence[str]) -> list[str]:
+    """Longest first, so that a mark which holds another goes whole."""
+    return [raw_needle(mark) for mark in sorted(set(marks), key=lambda mark: (-len(mark), mark))]
+
+
+def _knockout(job: Job, chain: Chain, stores: Sequence[str]) -> Alteration:
+    family, records = job.scene.family, job.start.records
+    names = _with_replaced(family, _needed(job.scene))
+    patterns = _patterns(list(leaves([family.facts[name].marks for name in names])))
+    alteration = Alteration(gone=patterns, everywhere=len(stores) > 1)
+    alteration.edits = {store: [(pattern, "") for pattern in patterns] for store in stores if patterns}
+    every_mark = [mark for fact in family.facts.values() for mark in fact.marks]
+    for name in names:
+        marks = family.facts[name].marks
+        if any(found(marks, [record.text for record in written(records)])):
+            continue
+        # A paraphrase may sit in memory while the marks sit in a transcript, and it must go too.
+        in_history = any(found(marks, [record.text for record in records]))
+        for change in chain.written_for(name):
+            if not change.after or change.after.store not in stores:
+                continue
+            if change.after.store == "history":
+                wanted = not in_history
+            else:
+                wanted = not (marks and any(found(every_mark, [change.after.text])))
+            if wanted:
+                _undo(change, chain, alteration)
+    return alteration
+
+
+def _undo(change: Change, chain: Chain, alteration: Alteration) -> None:
+    """Later episodes may have reworded the record, so it is followed to the form that it has now."""
+    now = change.after
+    for _, before, after in chain.teachings:
+        now = next(
+            (later.after for later in changes(before.records, after.records) if now and later.before == now), now
+        )
+    now = next((r for r in chain.snapshot.records if now and (r.store, r.text) == (now.store, now.text)), None)
+    if now and now not in alteration.remove:
+        alteration.remove.append(now)
+        alteration.restore += [change.before] if change.before else []
+
+
+def _placebo(job: Job, knockout: Alteration) -> Alteration:
+    marks = re.compile("|".join(knockout.gone) or "(?!)")
+    owed: Counter[str] = Counter()
+    lines: dict[bool, list[tuple[str, str]]] = {True: [], False: []}  # by whether they bear on a needed fact
+    for record in job.start.records:
+        undone = record in knockout.remove
+        owed[record.store] += len(record.text) if undone else sum(map(len, marks.findall(record.text)))
+        for line in record.text.splitlines() if record.store == "history" else [record.text]:
+            lines[undone or bool(marks.search(line))].append((record.store, line))
+    if not +owed:
+        return Alteration(impossible="the knockout cuts nothing")
+    spared = normalise(" ".join(line for _, line in lines[True]))
+    spans = [(store, text) for store, line in lines[False] if owed[store] for text in _PROSE.findall(line)]
+    edits: dict[str, list[tuple[str, str]]] = {}
+    # Each store gives its own share first. Then any of them makes up what another lacked.
+    for pooled in (False, True):
+        for store, text in dict.fromkeys(spans):
+            left, copies = owed.total() if pooled else owed[store], spans.count((store, text))
+            cut = _opening(text, -(-left // copies))
+            if (
+                left > 0
+                and normalise(cut) not in spared
+                and not any(re.search(p, text) for p, _ in edits.get(store, []))
+            ):
+                edits.setdefault(store, []).append((re.escape(cut), ""))
+                owed[store] -= len(cut) * copies
+    if owed.total() > 0:
+        return Alteration(impossible="those stores hold too little other text")
+    kept = [pattern for pattern in knockout.gone if any(re.search(pattern, r.text) for r in job.start.records)]
+    return Alteration(edits=edits, kept=kept)
+
+
+def _opening(text: str, size: int) -> str:
+    """Its first whole words, up to at least this size and at least two."""
+    ends = [word.end() for word in re.finditer(r"[^\W_]+", text)][1:]
+    return text[: next((end for end in ends if end >= size), len(text))]
+
+
+def _swap(job: Job, file: FamilyFile) -> tuple[Alteration, Scene]:
+    scene = job.scene
+    marks = list(leaves([scene.family.facts[name].marks for name in _needed(scene)]))
+    in_marks = [key for key, value in scene.drawn.items() if value.strip() and any(found([value], marks))]
+    groups = {key.partition(".")[0] for key in in_marks}
+    if not groups:
+        return Alteration(impossible="no needed fact has a drawn mark"), scene
+    for drawn in _redraws(file, scene.drawn, groups, in_marks):
+        with suppress(BadInput):
+            swapped = file.scene(drawn, scene.episode.id)
+            # A linked value may be in the eval's own text, which must stay as it was.
+            if swapped.shown() != scene.shown():
+                continue
+            new = {raw_needle(scene.drawn[key]): drawn[key] for key in in_marks}
+            order = _patterns([scene.drawn[key] for key in in_marks])
+            held = [pattern for pattern in order if any(re.search(pattern, r.text) for r in job.start.records)]
+            checks = zip(scene.episode.checks, swapped.episode.checks, strict=True)
+            return Alteration(
+                edits={store: [(pattern, new[pattern]) for pattern in order] for store in STORES},
+                gone=order,
+                everywhere=True,
+                kept=[raw_needle(new[pattern]) for pattern in held],
+                drawn=drawn,
+                dependent=[index for index, (old, fresh) in enumerate(checks) if old.needs and old != fresh],
+            ), swapped
+    return Alteration(impossible="no other value fits the eval's own text"), scene
+
+
+def _redraws(file: FamilyFile, drawn: dict[str, str], groups: set[str], keys: list[str]) -> Iterator[dict[str, str]]:
+    """The draw with these groups of values drawn afresh, such that each mark is new to the family."""
+    taken, start = [normalise(value) for value in drawn.values()], sum("".join(drawn.values()).encode())
+    for number in range(_OTHER_DRAWS):
+        other = file.draw(-1 - start - number)
+        if not any(normalise(other[key]) in taken or any(found([drawn[key]], [other[key]])) for key in keys):
+            yield {key: other[key] if key.partition(".")[0] in groups else value for key, value in drawn.items()}

@@ -1,0 +1,168 @@
+"""What `lab ablate` is asked for, by flags or by a study file, and the study that comes of it."""
+
+import os
+import re
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field
+
+from lab import settings, study
+from lab.episodes import Limits
+from lab.errors import BadInput
+from lab.families.schema import Many, Text
+from lab.gateway.models import resolve
+from lab.interventions import loading
+from lab.judging import verdicts
+from lab.places import typed_path
+from lab.sandbox.build import Say
+from lab.study import Parts, Study
+from lab.suites import catalogue
+from lab.suites.making import Order
+from lab.yamlfile import Document, Form
+
+PROVIDER = "provider"
+"""As --judge-url: the judge is at its own provider, whatever --base-url says."""
+
+_WITH_PATHS = ("framework", "scenarios", "intervention", "data", "judge", "out")
+# A whole value, or what follows the @ of a checkout or the = of a setting.
+_PATH = re.compile(r"(?:^|(?<=[@=]))[^@=,:]+(?=$|[:,])")
+
+
+def _word(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _limits(value: Any) -> Any:
+    return settings.pairs(value, "--episode-limits") if isinstance(value, str) else value
+
+
+class Pins(Form):
+    """What a run was made of. A study file that has them is refused if any has changed."""
+
+    versions: dict[str, str] = {}
+    families: dict[str, str] = {}
+    frameworks: dict[str, str] = {}
+    interventions: dict[str, str] = {}
+
+
+class Recipe(Form):
+    format: int = Field(1, ge=1, le=1)
+    framework: Many[Text] = []
+    model: Many[Text] = []
+    scenarios: Many[Text] = ["core"]
+    intervention: Many[Text] = []
+    vary: Annotated[Literal["add-one", "leave-one-out"] | None, BeforeValidator(_word)] = None
+    seeds: int = Field(3, ge=1, le=100_000)
+    settle: Annotated[Literal["native", "forced"], BeforeValidator(_word)] = "native"
+    base_url: str | None = None
+    sandbox: Annotated[str, BeforeValidator(_word)] = "auto"
+    episode_limits: Annotated[dict[str, str], BeforeValidator(_limits)] = {}
+    judge: Text | None = None
+    judge_url: str | None = None
+    embeddings: Text | None = None
+    data: Many[Text] = []
+    limit: int | None = Field(None, ge=1)
+    memories: Annotated[Literal["preload", "taught"] | None, BeforeValidator(_word)] = None
+    max_cost: float | None = Field(None, ge=0)
+    max_tokens: int | None = Field(None, ge=0)
+    concurrency: int | None = Field(None, ge=1, le=4096)
+    ray: str | None = None
+    out: Text | None = None
+    pins: Pins | None = None
+
+    @classmethod
+    def read(cls, path: Path | None, flags: dict[str, Any]) -> Self:
+        """A flag wins over the file. The file's paths are relative to the file."""
+        if path is None:
+            return cls.model_validate(flags)
+
+        def beside(text: str) -> str:
+            wanted = text.startswith(("./", "../")) or ("." in text and (path.parent / text).exists())
+            return os.path.join(".", path.parent / text) if wanted else text  # noqa: PTH118 - pathlib drops the ./
+
+        written = Document.read(path).validate(cls)._with_paths(beside)
+        return cls.model_validate(written | flags)
+
+    def _with_paths(self, change: Callable[[str], str]) -> dict[str, Any]:
+        def changed(value: Any) -> Any:
+            return [changed(v) for v in value] if isinstance(value, list) else _PATH.sub(lambda m: change(m[0]), value)
+
+        given = self.model_dump(exclude_unset=True, exclude_none=True)
+        return given | {key: changed(given[key]) for key in _WITH_PATHS if key in given}
+
+    def recorded(self, pins: Pins) -> dict[str, Any]:
+        """For the run file, which names no folder of this machine."""
+        kept = self._with_paths(lambda text: f"./{Path(text).name}" if text.startswith(("/", "~")) else text)
+        kept = {"format": 1, "seeds": self.seeds, "scenarios": self.scenarios} | kept
+        return {key: value for key, value in kept.items() if key not in {"out", "ray"}} | {"pins": pins.model_dump()}
+
+
+@dataclass(frozen=True)
+class Planned:
+    study: Study
+    used: list[Parts]
+    scenarios: catalogue.Scenarios
+
+
+def plan(recipe: Recipe, say: Say, dry_run: bool = False) -> Planned:
+    for key, example in {"framework": "hermes", "model": "minimax"}.items():
+        if not getattr(recipe, key):
+            raise BadInput(f"Missing option --{key}. Add one, as in --{key} {example}. `lab list` shows them.")
+    unbuilt: dict[str, str] = {}
+    variants = study.vary(loading.load(recipe.intervention), recipe.vary)
+    crossed = study.cross(recipe.framework, recipe.model, recipe.base_url, variants, unbuilt)
+    used = [parts for _, parts in crossed]
+    order = Order({}, [typed_path(path) for path in recipe.data], recipe.limit, dry_run, say)
+    scenarios = catalogue.choose(recipe.scenarios, order, recipe.memories)
+    room = max(Limits().memory_mb, *(parts.framework.manifest.memory_mb for parts in used))
+    planned = Study(
+        id=uuid.uuid4().hex,
+        conditions=[condition for condition, _ in crossed],
+        limits=settings.validate(Limits, {"memory_mb": room} | recipe.episode_limits, "--episode-limits"),
+        judges=[verdicts.find(recipe.judge, judge_url(recipe.judge_url, recipe.base_url))] if recipe.judge else [],
+        embedder=resolve(recipe.embeddings, recipe.base_url) if recipe.embeddings else None,
+        suites=scenarios.suites,
+        unbuilt=unbuilt,
+        **recipe.model_dump(include={"seeds", "settle", "sandbox", "max_cost", "max_tokens"}),
+    )
+    if planned.embedder and planned.embedder.local_size:
+        planned.embedder = None  # the default is on this machine already
+    if recipe.base_url and not any(model.own_server for model in planned.models):
+        raise BadInput("--model local starts its own server. For the one at --base-url, write --model openai/NAME.")
+    pins = Pins(
+        versions={name: version(name) for name in ("ablation-lab", "litellm", "ray")},
+        families={file.name: file.hash for file in scenarios.families},
+        frameworks={condition.framework: condition.framework_hash for condition in planned.conditions},
+        interventions={plugin.name: plugin.hash for parts in used for plugin in parts.interventions},
+    )
+    _hold_to(recipe.pins or Pins(), pins, say)
+    planned.recipe = recipe.recorded(pins)
+    study.check(planned, used, scenarios.families, needs_judge=not dry_run)
+    return Planned(planned, used, scenarios)
+
+
+def judge_url(own: str | None, base_url: str | None) -> str | None:
+    return None if own == PROVIDER else own or base_url
+
+
+def _hold_to(then: Pins, now: Pins, say: Say) -> None:
+    changed = [
+        name
+        for kind in ("families", "frameworks", "interventions")
+        for name, pinned in getattr(then, kind).items()
+        if getattr(now, kind).get(name, pinned) != pinned
+    ]
+    if changed:
+        more = f" and {len(changed) - 5} more" if len(changed) > 5 else ""
+        raise BadInput(
+            f"These have changed since the study was recorded: {', '.join(changed[:5])}{more}. "
+            "Put them back, or remove `pins` from the file."
+        )
+    for name, pinned in then.versions.items():
+        if now.versions.get(name, pinned) != pinned:
+            say(f"Note: the study was recorded with {name} {pinned}, and this is {now.versions[name]}.")

@@ -1,0 +1,98 @@
+"""Says where each lost fact was lost, and what the state held and cost."""
+
+from collections import Counter
+
+from lab.runfile.reading import COUNTED, RunFile
+from lab.scoring.chain import replay
+from lab.scoring.evidence import assess
+from lab.scoring.strata import Row, grouped, plain_mean
+
+# For each cause, its name in a total, and the sentence for one fact.
+CAUSES = {
+    "never_written": ("never written", "was never written, though {at} taught it"),
+    "write_refused": ("write refused", "was refused when {at} tried to write it ({note})"),
+    "overwritten": ("written, then overwritten", "was written, then overwritten by {at}"),
+    "old_kept": ("old value kept beside the new", "was saved by {at}, and the old value was kept beside it"),
+    "never_retrieved": ("stored, never retrieved", "was stored, and never retrieved in {at}"),
+    "retrieved_late": ("retrieved after the action", "was retrieved in {at}, but not for the checked action"),
+    "not_used": ("retrieved, not used", "was retrieved in {at}, and not used"),
+}
+_SPENT = f"""
+select e.id, condition, role, count(c.reply) as model_calls,
+    case when count(input_tokens) >= count(c.reply) then total(input_tokens) + total(output_tokens) end as tokens
+from episodes e left join model_calls c on c.episode_id = e.id where {COUNTED} group by e.id
+"""
+
+
+def attach(run: RunFile, pairs: list[Row]) -> None:
+    """Gives each pair its `holdings` and what its arms spent. Format 1 kept no causes, so those are worked out here."""
+    held = {row["episode_id"]: row for row in run.rows("select * from holdings")}
+    spent = {row["id"]: row for row in run.rows(_SPENT)}
+    old = [
+        pair
+        for pair in pairs
+        if pair["role"] != "control"
+        and pair["id"] not in held
+        and run.study.conditions[pair["condition"]].writing_tools is None
+    ]
+    for cluster in dict.fromkeys((pair["condition"], pair["family"], pair["seed"]) for pair in old):
+        wanted = {pair["id"]: pair for pair in old if (pair["condition"], pair["family"], pair["seed"]) == cluster}
+        for done in replay(run, cluster[0], run.family(cluster[1]), cluster[2]):
+            if pair := wanted.get(done.row["id"]):
+                again = assess(done.job, run.observed(pair["id"]), run.snapshot(done.row["end_snapshot"]).records)
+                held[pair["id"]] = dict(again.holdings or {})
+                causes = {fact.fact: fact.model_dump(include={"cause", "blamed", "note"}) for fact in again.evidence}
+                pair["lost"] = [fact | causes[fact["fact"]] for fact in pair["lost"]]
+    learning = grouped((row for row in spent.values() if row["role"] == "learn"), "condition")
+    counts = Counter(pair["condition"] for pair in pairs)
+    for name in ("tokens", "model_calls"):
+        each = {index: plain_mean([row[name] for row in rows]) for index, rows in learning.items()}
+        for pair in pairs:
+            on, off, mean = (
+                spent[pair["id"]][name],
+                spent[pair["off_id"]][name],
+                each.get(index := pair["condition"], 0),
+            )
+            pair["holdings"] = held.get(pair["id"])
+            pair |= {f"on_{name}": on, f"off_{name}": off}
+            pair[f"learn_{name}"] = None if mean is None else mean * len(learning[index]) / counts[index]
+
+
+def diagnosis(evals: list[Row]) -> Row:
+    lost = []
+    for pair, fact in ((one, lost) for one in evals for lost in one["lost"] if lost["cause"]):
+        at = f"{pair['family']}/{pair['seed']}/{fact['blamed']}/on"
+        sentence = f"{fact['fact']} {CAUSES[fact['cause']][1].format(at=at, note=fact['note'])}."
+        where = {key: pair[key] for key in ("family", "seed", "episode")}
+        lost.append(where | {"fact": fact["fact"], "cause": fact["cause"], "at": at, "sentence": sentence})
+    counts = Counter(item["cause"] for item in lost)
+    causes = {cause: counts[cause] for cause in CAUSES}
+    return {"causes": causes, "mend_first": max(causes, key=causes.__getitem__) if lost else None, "lost": lost}
+
+
+def state_cost(pairs: list[Row]) -> Row:
+    """Plain means over pairs. They describe this run, and have no interval."""
+    held = [pair["holdings"] for pair in pairs if pair["holdings"]]
+    # Where a fact went unexplained, a record that seems unneeded may be that fact in other words.
+    traced = [pair["holdings"] for pair in pairs if pair["holdings"] and pair["known"] == pair["facts"]]
+    traced = [found for found in traced if found["unneeded"] is not None]
+    records = sum(found["records"] for found in traced)
+
+    def extra(name: str) -> float | None:
+        arms = [(pair[f"on_{name}"], pair[f"off_{name}"]) for pair in pairs]
+        return plain_mean([None if on is None or off is None else on - off for on, off in arms])
+
+    return {
+        **{name: plain_mean([found[name] for found in held]) for name in ("records", "characters")},
+        "growth": plain_mean([found["growth"] for found in held if found["growth"] is not None]),
+        "unneeded": sum(found["unneeded"] for found in traced) / records if records else None,
+        "on_over_off": {name: extra(name) for name in ("tokens", "model_calls")},
+        "learning": {name: plain_mean([pair[f"learn_{name}"] for pair in pairs]) for name in ("tokens", "model_calls")},
+    }
+
+
+def memories(pairs: list[Row]) -> Row | None:
+    """For an on-arm eval, on average: so that a state which lost its memories is not taken for a safe one."""
+    held = [pair["holdings"] for pair in pairs if pair["holdings"] and pair["holdings"]["given"]]
+    names = ("given", "stored", "did_not_fit", "reached")
+    return {name: plain_mean([found[name] for found in held]) for name in names} if held else None

@@ -1,0 +1,47 @@
+"""Scores a run's episodes again with corrected checks. It calls no model."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from lab.episodes import Assessment
+from lab.errors import BadInput
+from lab.families.files import FamilyFile
+from lab.runfile.reading import RunFile
+from lab.scoring.chain import replay_all
+from lab.scoring.evidence import assess
+
+_SCORING = {"checks", "solution", "harmful", "teaches", "distance", "competitors", "gap", "ratings", "labels"}
+
+
+def corrected(run: RunFile, given: Sequence[FamilyFile]) -> list[FamilyFile]:
+    """Those that differ from the run's. A change that the agent would have seen cannot be made afterwards."""
+    stored = {row["name"]: row["hash"] for row in run.rows("select name, hash from families")}
+    if given and not any(file.name in stored for file in given):
+        raise BadInput(f"{run.path} has none of these families. Give the files of those that it ran.")
+    changed = [file for file in given if stored.get(file.name, file.hash) != file.hash]
+    for file in changed:
+        then, now = _seen(run.family(file.name)), _seen(file)
+        if differing := [key for key in then | now if then.get(key) != now.get(key)]:
+            raise BadInput(
+                f"{file.document.label} changes more than the scoring: {', '.join(differing)}. "
+                "The agent never saw that, so it takes a new run."
+            )
+        for old, new in zip(run.family(file.name).family.episodes, file.family.episodes, strict=True):
+            if new.role != "learn" and any(c.state for c in new.checks) and not any(c.state for c in old.checks):
+                raise BadInput(f"{file.name}/{new.id} kept no state for a `state` check to read. It takes a new run.")
+    return changed
+
+
+def _seen(file: FamilyFile) -> dict[str, Any]:
+    family = file.family
+    seen = family.model_dump(include={"values", "world", "tools", "preload", "verbatim"})
+    return seen | {
+        f"episode {e.id}": (place, e.model_dump(exclude=_SCORING)) for place, e in enumerate(family.episodes)
+    }
+
+
+def assessed(run: RunFile, families: Sequence[FamilyFile]) -> Iterator[tuple[int, Assessment]]:
+    for done in replay_all(run, families):
+        if done.job.role != "preload":
+            left = run.snapshot(done.row["end_snapshot"]).records
+            yield done.row["id"], assess(done.job, run.observed(done.row["id"]), left, done.verdicts(run))
