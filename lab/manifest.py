@@ -105,6 +105,8 @@ class Manifest(Form):
     """The size of a first request without the world's tools, for cost estimates."""
     memory_mb: int = Field(0, ge=0)
     """What an episode needs, if that is more than the lab's default limit."""
+    start_seconds: float = Field(0, ge=0)
+    """CPU seconds for starting and stopping it in each episode. They are added to the agent's limit."""
     embeddings: bool = False
     """It calls the gateway's /v1/embeddings, so that model is made ready before the run."""
     programs: dict[str, Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]] = {}

@@ -77,7 +77,7 @@ def test_records_are_listed_written_removed_and_rewritten(bench):
             for calls in (
                 [("write", {"store": store, "text": text}) for store, text in written],
                 [("remove", {"store": "memory", "text": "Code A1"})],
-                [("remove", {"store": "skill", "id": "skills/use-a1-2.md", "text": "Use A1."})],
+                [("remove", {"store": "skill", "id": "skills/skill-2.md", "text": "Use A1."})],
                 [("rewrite", "memory", [("A1", "B2")])],
             ):
                 async with sandbox.driver(settings, FIRST_DAY):
@@ -89,7 +89,7 @@ def test_records_are_listed_written_removed_and_rewritten(bench):
 
     first, _, _, last = bench.runner.run(all_states())
 
-    skills = [("skills/use-a1-2.md", "Use A1."), ("skills/use-a1.md", "Use A1.")]
+    skills = [("skills/skill-2.md", "Use A1."), ("skills/skill.md", "Use A1.")]
     assert first == [("", "Code A1. Keep it."), ("", "Code A1"), *skills]
     assert last == [("", "Code B2. Keep it."), skills[1]]
 
@@ -139,6 +139,27 @@ def test_node_sees_the_episodes_date_even_in_a_thread_with_no_variables(bench, t
     ran = bench.run(mine, hello, [family(episodes=[asking("Hi.", now="2031-05-04")])])
 
     assert ran.results[0].observed.reply == "2031-05-04 0 true"
+
+
+def test_what_a_manifest_calls_volatile_is_fixed_in_the_users_turn(bench, tmp_path):
+    code = """
+stamped = f"[{datetime.datetime.now():%H:%M:%S.%f}] id={os.urandom(4).hex()}"
+post(sys.argv[1] + "/chat/completions", {"messages": [{"role": "user", "content": stamped}]})
+"""
+    mine = program(tmp_path, code, volatile={r"^\[.*?\]": "[%H:%M]", r"id=\w+": "id=0"})
+
+    ran = bench.run(mine, hello, [family(episodes=[asking("Hi.", now="2031-05-04 14:30")])])
+
+    assert [r.observed.model_calls[1].messages[0]["content"] for r in ran.results] == ["[14:30] id=0"] * 2
+
+
+@pytest.mark.parametrize(("start_seconds", "ending"), [(0, "cpu"), (30, "done")])
+def test_a_slow_start_is_not_held_against_the_agent(bench, tmp_path, start_seconds, ending):
+    mine = program(tmp_path, "import time\nwhile time.process_time() < 0.7: pass", start_seconds=start_seconds)
+
+    ran = bench.run(mine, hello, [family(episodes=[asking("Hi.")])], limits={"cpu_seconds": 0.2})
+
+    assert {result.ending for result in ran.results} == {ending}
 
 
 def test_the_worlds_tools_are_served_over_http(bench, tmp_path):

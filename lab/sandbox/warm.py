@@ -121,12 +121,14 @@ class Pool:
         await asyncio.gather(*(sandbox.pipe.close() for sandbox in closing))
 
     async def _boot(self, build: Build) -> Sandbox:
+        cpu_seconds = self._limits.cpu_seconds + build.manifest.start_seconds
+        limits = self._limits.model_copy(update={"cpu_seconds": cpu_seconds})
         async with self._booting:
             try:
-                channel = await asyncio.to_thread(KINDS[build.kind].launch, build, self._limits)
+                channel = await asyncio.to_thread(KINDS[build.kind].launch, build, limits)
             except Exception as error:
                 raise Ended("sandbox", f"The sandbox did not start: {error}") from None
-            sandbox = Sandbox(channel, self._limits)
+            sandbox = Sandbox(channel, limits)
             try:
                 sandbox.idle_mb = await asyncio.wait_for(sandbox.pipe.ask("ready"), _BOOT_SECONDS)
             except BaseException as error:

@@ -8,6 +8,7 @@ import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from datetime import date
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -95,10 +96,11 @@ class Driver:
         kept = self._command["records"].get(store)
         if not kept or not kept["new"]:
             return f"the manifest names no `new` file for the store {store}"
-        name = re.sub(r"[^a-z0-9]+", "-", (record.get("name") or text[:40]).lower()).strip("-") or "record"
-        path = self._state / kept["new"].replace("{id}", name)
+        # Never named after its text, which a rewrite could then not take out.
+        name = re.sub(r"[^a-z0-9]+", "-", record.get("name", "").lower()).strip("-") or store
+        path, numbers = self._state / kept["new"].replace("{id}", name), count(2)
         while kept["each"] == "file" and path.exists():
-            path = self._state / kept["new"].replace("{id}", name := f"{name}-2")
+            path = self._state / kept["new"].replace("{id}", f"{name}-{next(numbers)}")
         if between := _BETWEEN.get(kept["each"]):
             text = re.sub(r"\s*\n\s*", " " if between == "\n" else "\n", text)
             text = f"{_read(path).rstrip()}{between}{text}".lstrip("\n") if path.exists() else text
