@@ -6,20 +6,30 @@ from typing import Annotated, Any
 import typer
 
 from lab.cli.options import AsJson, Run
+from lab.errors import BadInput
 
 
-def report(run: Run, as_json: AsJson = False) -> None:
+def report(
+    run: Run,
+    detect: Annotated[
+        float | None,
+        typer.Option(metavar="SIZE", help="Say how many seeds would detect this difference, and the cost."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """Print a run's gain and mechanism."""
-    print_report(run, as_json)
+    if detect is not None and not 0 < detect <= 1:
+        raise BadInput("--detect is a difference of score, above 0 and up to 1, such as 0.02.")
+    print_report(run, as_json, detect)
 
 
-def print_report(name: str, as_json: bool) -> dict[str, Any]:
+def print_report(name: str, as_json: bool, detect: float | None = None) -> dict[str, Any]:
     from lab.cli.tables import print_tables
     from lab.runfile.reading import open_run
     from lab.scoring import report
 
     with open_run(name) as run:
-        result = report.report(run)
+        result = report.report(run, detect)
     if as_json:
         print(json.dumps(result, indent=2, allow_nan=False))
     else:

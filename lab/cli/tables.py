@@ -10,6 +10,7 @@ from lab.cli.causes import print_causes
 from lab.cli.effects import print_effects
 from lab.cli.harm import judge_lines, print_harm
 from lab.cli.terminal import counted, number, print_lines, results, span, spend, table, with_range
+from lab.cli.variance import detect_lines, variance_lines
 from lab.faults import ENDINGS
 from lab.sandbox.kinds import NO_WALLS
 from lab.text import printable
@@ -32,6 +33,7 @@ def print_tables(report: Json) -> None:
             console.print(_gains(condition), "")
         for curve, points in condition["curves"].items():
             console.print(_curve(_CURVES[curve], points), "")
+        print_lines(console, variance_lines(condition["variance"]))
         print_harm(console, condition)
         print_causes(console, condition)
         print_lines(console, _notes(condition))
@@ -40,6 +42,8 @@ def print_tables(report: Json) -> None:
         console.print(_side_by_side(report["conditions"]), "")
     print_effects(console, report)
     print_lines(console, [*judge_lines(report["judges"]), *_about_the_run(report)])
+    if "detect" in report:
+        print_lines(console, detect_lines(report["detect"], len(report["conditions"])))
 
 
 def _about_the_run(report: Json) -> Iterator[str]:

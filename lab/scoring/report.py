@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from lab.runfile.reading import COUNTED, RunFile
-from lab.scoring import diagnosis, suites
+from lab.scoring import diagnosis, suites, variance
 from lab.scoring.causal import causal, probed
 from lab.scoring.conclusion import conclude
 from lab.scoring.effects import across_models, activity, effects
@@ -19,7 +19,8 @@ CURVES = ("competitors", "gap")
 _CAPABILITIES = ("memory", "procedure", "gathering", "update")
 
 
-def report(run: RunFile) -> Json:
+def report(run: RunFile, detect: float | None = None) -> Json:
+    """With `detect`, it also says what it would take to detect a difference of that size."""
     study, status, steps = run.study, run.fact("status"), planned(run)
     all_pairs, all_exclusions, seeds = compared(run)
     diagnosis.attach(run, all_pairs)
@@ -27,6 +28,7 @@ def report(run: RunFile) -> Json:
     conditions = []
     for index, condition in enumerate(study.conditions):
         scored, left_out, probes = (group[index] for group in groups)
+        evals = [pair for pair in scored if pair["role"] == "eval"]
         entry = {
             "framework": condition.framework,
             "framework_version": condition.framework_version,
@@ -39,10 +41,11 @@ def report(run: RunFile) -> Json:
             "notes": condition.framework_notes,
             "unsupported": condition.unsupported,
             **_rows(scored, left_out, probes, [step for step in steps if step["role"] == "eval"]),
+            "variance": variance.variance(evals),
             "harm": harm(scored, left_out, probes, steps),
             "memories": diagnosis.memories(scored),
             "suites": suites.figures(run, condition, scored),
-            "diagnosis": diagnosis.diagnosis([pair for pair in scored if pair["role"] == "eval"]),
+            "diagnosis": diagnosis.diagnosis(evals),
             "state": diagnosis.state_cost(scored),
             "exclusions": _causes(left_out),
             "limits_passed": _limits_passed(run, index),
@@ -54,7 +57,7 @@ def report(run: RunFile) -> Json:
             entry["probe_usage"] = _usage(run, index, condition.model.priced, probes=True)
         conditions.append(entry | {"conclusion": conclude(entry, study.seeds)})
     found = effects(run, all_pairs)
-    return {
+    result = {
         "format": 1,
         "run": str(run.path),
         "status": status["status"],
@@ -70,6 +73,9 @@ def report(run: RunFile) -> Json:
         "across_models": across_models(found),
         "judges": judges(run),
     }
+    if detect is not None:
+        result["detect"] = variance.detect(run, grouped(all_pairs, "role")["eval"], steps, result, detect)
+    return result
 
 
 def _rows(scored: list[Row], left_out: list[Row], probes: list[Row], steps: list[Row]) -> Json:
