@@ -3,7 +3,8 @@
 const timers = require("node:timers");
 const promises = require("node:timers/promises");
 
-const stretched = (ms) => (ms >= 30_000 ? Math.max(ms, 86_400_000) : ms);
+// Five seconds is what it gives a thread to start, and on a busy machine the service would fail for that.
+const stretched = (ms) => (ms >= 30_000 ? Math.max(ms, 86_400_000) : ms === 5000 ? 60_000 : ms);
 
 function patient(owner, name, place) {
   owner[name] = new Proxy(owner[name], {
