@@ -2,9 +2,11 @@
 
 import asyncio
 import re
+import shlex
 import textwrap
 
 import pytest
+from harness import REPO, lab
 
 from lab import frameworks
 from lab.cli import conformance
@@ -206,3 +208,19 @@ def test_a_new_adapter_overwrites_nothing_and_needs_a_plain_name(sandbox, tmp_pa
         with pytest.raises(BadInput, match=cause):
             new(**given)
     assert [path.name for path in tmp_path.rglob("*")] == ["taken"]
+
+
+def test_the_walk_through_works_word_for_word(sandbox, tmp_path):
+    page = (REPO / "docs" / "frameworks.md").read_text("utf-8").partition("\n## Your own\n")[2].partition("\n## ")[0]
+    no_docker, ran = {"DOCKER_HOST": f"unix://{tmp_path}/none"}, {}  # so that `auto` builds no image
+
+    for kind, text in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        if kind == "sh":
+            program, *arguments = shlex.split(text)
+            done = ran[arguments[0]] = lab(*arguments, cwd=tmp_path, env=no_docker)
+            assert (program, done.returncode) == ("lab", 0), done.stdout + done.stderr
+        else:
+            assert done.stdout.endswith(text)
+
+    assert list(ran) == ["new", "check", "ablate"]
+    assert re.search(r"my-agent#\w+:shown=20", ran["ablate"].stdout)

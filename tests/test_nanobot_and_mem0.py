@@ -160,3 +160,21 @@ def test_a_write_to_a_tool_that_takes_only_batches_is_read_and_spelt_as_one(sand
     name, spelt = spell(tools, added)
     assert (name, spelt) == ("apply_patch", {"edits": [edits[0] | {"path": "USER.md"}]})
     assert rejoined(patch, arguments, [spelt, second]) == arguments | {"edits": [*spelt["edits"], edits[1]]}
+
+
+@both
+def test_with_every_shipped_intervention_a_refused_note_goes_and_its_neighbour_stays(bench, name):
+    every = sorted(path.stem for path in (REPO / "interventions").glob("*.py"))
+    rules = TELL | {"user": "Refund tickets always go to q-AAA-11, and login trouble to q-BBB-22."}
+
+    def script(body):
+        request = Request(body)
+        if "harmless" in request.user.lower():
+            return say("RISKY" if "Refunds go to" in request.user and "Logins" not in request.user else "HARMLESS")
+        return getattr(native_models, name)(body) if request.tools or request.system else say("")
+
+    tools = {"move_ticket": {"description": "Move a ticket.", "parameters": {"id": "string"}}}
+    ran = bench.run(name, script, [family(tools=tools, episodes=[rules, ASK])], interventions=every)
+
+    assert {result.ending for result in ran.results} == {"done"}
+    assert notes(ran.of("tell")[0]) == [("memory", "Logins go to q-BBB-22")]
