@@ -13,28 +13,6 @@ from lab.errors import BadInput
 from lab.places import typed_path
 
 
-def check(
-    names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[NAME|PATH]...", help="Suites, families, folders or files. Default: all shipped."),
-    ] = None,
-) -> None:
-    """Prove that families are sound. Calls no model, and exits 1 on a flaw."""
-    from lab.families.files import load, suites
-    from lab.families.soundness import SEEDS, flaws
-
-    families = load(names or list(suites()))
-    unsound = 0
-    for family in families:
-        found = flaws(family)
-        unsound += bool(found)
-        for line in found:
-            print(line)
-    print(f"{len(families) - unsound} of {len(families)} families are sound over {SEEDS} seeds.")
-    if unsound:
-        raise typer.Exit(1)
-
-
 def new(
     name: Annotated[str | None, typer.Argument(help="A family's name, or the path of its file.")] = None,
     intervention: Annotated[str | None, typer.Option(metavar="NAME", help="Write an intervention instead.")] = None,
