@@ -1,0 +1,151 @@
+"""The lab from Python: `lab.ablate(...)` and `lab.load(RUN)`."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import warnings
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from lab.errors import BadInput, suggest
+from lab.exporting.tables import TABLES
+from lab.runfile.copying import open_copy
+from lab.runfile.reading import explained
+from lab.running.recipe import Recipe
+from lab.scoring.report import report
+
+Name = str | os.PathLike[str]
+# A null stays null in each of them. pandas would make a column of floats, or of objects, of the plain kinds.
+_TYPES = {"int": "Int64", "float": "float64", "bool": "boolean", "time": "datetime64[us, UTC]", "text": "object"}
+
+
+class Run:
+    """A run as it was when it was loaded. Each part is worked out when it is first used."""
+
+    def __init__(self, name: Name) -> None:
+        stack = ExitStack()
+        self._run = stack.enter_context(open_copy(os.fspath(name)))
+        self.path = self._run.path
+        weakref.finalize(self, stack.close)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.path}: {self._run.fact('status')['status']}, {self._run.count_finished()} episodes>"
+
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        """What `lab report --json` prints."""
+        with explained(self.path):
+            return dict(json.loads(json.dumps(report(self._run))))
+
+    @cached_property
+    def episodes(self) -> pd.DataFrame:
+        """A row for each attempt, faults and probes too."""
+        return self._frame("episodes")
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """A row for each eval and control that has a score in both arms."""
+        return self._frame("pairs")
+
+    @cached_property
+    def checks(self) -> pd.DataFrame:
+        """What each check expected and saw."""
+        return self._frame("checks")
+
+    @cached_property
+    def evidence(self) -> pd.DataFrame:
+        """The stages of each needed fact."""
+        return self._frame("evidence")
+
+    @cached_property
+    def spans(self) -> pd.DataFrame:
+        """The traces."""
+        return self._frame("spans")
+
+    def _frame(self, name: str) -> pd.DataFrame:
+        table = TABLES[name]
+        with explained(self.path):
+            frame = pd.DataFrame(list(table.rows(self._run)), columns=list(table.kinds), dtype=object)
+        return frame.astype({column: _TYPES.get(kind, "object") for column, kind in table.kinds.items()})
+
+
+def load(run: Name) -> Run:
+    """`run` is a run file, or its name in traces/."""
+    return Run(run)
+
+
+def ablate(study: Name | None = None, **options: Any) -> Run:
+    """Runs `lab ablate`. The options are a study file's keys, and win over those in `study`.
+
+    It runs in a process of its own, so that Ray and its event loop never meet a notebook's. Bad input raises
+    `BadInput`. A run that stops early is returned with a warning. An interrupt stops the run, and is raised again.
+    """
+    arguments = [*_flags(options), "--json", *([] if study is None else ["--", os.fspath(study)])]
+    status, output, said = _command([sys.executable, "-P", "-m", "lab", "ablate", *arguments])
+    if status == 2:
+        raise BadInput(f"\n{said}".rpartition("\nerror: ")[2].strip())
+    if status not in {0, 3, 130} or not output:
+        raise RuntimeError(f"`lab ablate` ended with status {status}:\n{said[-2000:]}")
+    found = json.loads(output)
+    if status:
+        why = found["reason"] or "; ".join(found["unbuilt"].values()) or found["status"]
+        warnings.warn(f"The run is not whole ({why}). To go on: lab resume {found['run']}", stacklevel=2)
+    return Run(found["run"])
+
+
+def _flags(options: Mapping[str, Any]) -> Iterator[str]:
+    known = Recipe.model_fields.keys() - {"format", "pins"}
+    for key, given in options.items():
+        if key not in known:
+            raise BadInput(f"lab.ablate has no option {key!r}. {suggest(key, known)}")
+        values = given if isinstance(given, list | tuple) else [] if given is None else [given]
+        if len(values) > 1 and not isinstance(Recipe.model_fields[key].default, list):
+            raise BadInput(f"lab.ablate takes one value for {key!r}, and was given {len(values)}.")
+        yield from (f"--{key.replace('_', '-')}={_text(value)}" for value in values)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, Mapping):
+        return ",".join(f"{key}={inner}" for key, inner in value.items())
+    # A bare folder name could be taken for that of something shipped.
+    return os.path.join(".", value) if isinstance(value, os.PathLike) else str(value)  # noqa: PTH118
+
+
+def _command(arguments: list[str]) -> tuple[int, bytes, str]:
+    """Its status, its output, and its progress, which is also passed on as it comes."""
+    said: list[str] = []
+    interrupt = None
+    # In a session of its own, so that one Ctrl-C reaches it once, whoever else the terminal or the kernel signals.
+    with (
+        tempfile.TemporaryFile() as output,
+        subprocess.Popen(
+            arguments,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            errors="replace",
+            start_new_session=True,
+        ) as child,
+    ):
+        assert child.stderr
+        while child.returncode is None:
+            try:
+                for line in child.stderr:
+                    said.append(line)
+                    print(line, end="", file=sys.stderr, flush=True)
+                child.wait()
+            except BaseException as error:
+                interrupt = interrupt or error
+                child.send_signal(signal.SIGINT)
+        if interrupt:
+            raise interrupt
+        output.seek(0)
+        return child.returncode, output.read(), "".join(said)

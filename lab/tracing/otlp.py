@@ -1,0 +1,165 @@
+"""Sends spans as OTLP over HTTP, to the endpoint that the standard variables name. Without one, nothing is imported."""
+
+import logging
+import os
+import queue
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from lab.episodes import Result, Span
+from lab.errors import BadInput
+from lab.runfile.reading import RunFile
+from lab.study import Study
+
+_BATCH = 32
+_MOST_WAITING = 2048
+_FLUSH_SECONDS = 2
+
+
+class Trace(NamedTuple):
+    id: str
+    condition: int
+    spans: Sequence[Span]
+
+
+def _setting(name: str) -> str:
+    both = (os.environ.get(f"OTEL_EXPORTER_OTLP_{signal}{name}", "").strip() for signal in ("TRACES_", ""))
+    return next(filter(None, both), "")
+
+
+def endpoint() -> str | None:
+    """Its host and port, for messages: the rest may hold a key."""
+    if not (given := _setting("ENDPOINT")):
+        return None
+    with suppress(ValueError):
+        return urlsplit(given).netloc.rpartition("@")[2] or "the OTLP endpoint"
+    return "the OTLP endpoint"
+
+
+@contextmanager
+def _connected(study: Study) -> Iterator[Callable[[Sequence[Trace]], None]]:
+    if _setting("PROTOCOL").lower() == "grpc":
+        raise BadInput("The lab sends OTLP over HTTP. Set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, with port 4318.")
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+    from opentelemetry.sdk.trace.export import SpanExportResult
+
+    from lab.tracing.encoding import readable
+
+    # It would log every retry. The last of its words go into our one message.
+    log, complaints = logging.getLogger("opentelemetry.exporter"), _Complaints()
+    log.addHandler(complaints)
+    try:
+        exporter = OTLPSpanExporter()
+    except (ValueError, OSError) as error:
+        raise BadInput(f"The OTEL_EXPORTER_OTLP_* variables cannot be used: {error}") from None
+
+    def send(traces: Sequence[Trace]) -> None:
+        if exporter.export(readable(study, traces)) is not SpanExportResult.SUCCESS:
+            raise BadInput(f"{endpoint()} did not take the spans ({complaints.last}). Check that the collector is up.")
+
+    try:
+        yield send
+    finally:
+        exporter.shutdown()  # type: ignore[no-untyped-call]
+        log.removeHandler(complaints)
+
+
+class _Complaints(logging.Handler):
+    last = "it gave no reason"
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.last = record.getMessage().replace(_setting("ENDPOINT"), endpoint() or "").rstrip(".")
+
+
+def send_all(study: Study, traces: Iterable[Trace]) -> int:
+    """Stops at the first that the endpoint does not take. Returns how many spans there were."""
+    rest, count = iter(traces), 0
+    with _connected(study) as send:
+        while batch := list(islice(rest, _BATCH)):
+            send(batch)
+            count += sum(len(trace.spans) for trace in batch)
+    return count
+
+
+def _warn(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def exporting(
+    study: Study, run: RunFile | None = None, say: Callable[[str], None] = _warn
+) -> Iterator[Callable[[Result], None]]:
+    """Yields a function that never waits and never fails. `run` has the episodes of before a resume."""
+    if not endpoint() or os.environ.get("OTEL_TRACES_EXPORTER", "").strip().lower() == "none":
+        yield lambda result: None
+        return
+    sender, roots = _Sender(study, say), dict[str, str]()
+
+    def export(result: Result) -> None:
+        trace_id, spans = getattr(result, "trace_id", result.id), result.spans
+        if trace_id == result.id:
+            roots.update((trace_id, span.span_id) for span in spans if span.parent_id is None)
+        else:
+            root = roots.get(trace_id) or _root_in(run, trace_id)
+            spans = [span.model_copy(update={"parent_id": span.parent_id or root}) for span in spans]
+        if spans:
+            sender.add(Trace(trace_id, result.key.condition, spans))
+
+    try:
+        yield export
+    finally:
+        sender.finish()
+
+
+def _root_in(run: RunFile | None, trace_id: str) -> str | None:
+    sql = "select span_id from spans join episodes on id = episode_id where trace_id = ? and parent_id is null"
+    return next((row["span_id"] for row in run.rows(sql, trace_id)), None) if run else None
+
+
+class _Sender:
+    """Not the SDK's batch processor, which tells nobody what it dropped and can wait long at exit."""
+
+    def __init__(self, study: Study, say: Callable[[str], None]) -> None:
+        self._study, self._say = study, say
+        self._waiting: queue.Queue[Trace] = queue.Queue(_MOST_WAITING)
+        self._connected, self._ending, self._warned = threading.Event(), threading.Event(), threading.Lock()
+        self._thread = threading.Thread(target=self._work, name="otlp", daemon=True)
+        self._thread.start()
+
+    def add(self, trace: Trace) -> None:
+        try:
+            self._waiting.put_nowait(trace)
+        except queue.Full:
+            self._lost(f"{endpoint()} is not keeping up with the spans.")
+
+    def finish(self) -> None:
+        self._ending.set()
+        self._connected.wait()  # its imports, which are no fault of the collector's
+        self._thread.join(_FLUSH_SECONDS)
+        if self._thread.is_alive():
+            self._lost(f"{endpoint()} did not take the last spans in time.")
+
+    def _lost(self, why: str) -> None:
+        if self._warned.acquire(blocking=False):
+            self._say(f"Warning: {why} The run file has them all: lab export RUN --format otlp")
+
+    def _work(self) -> None:
+        try:
+            with _connected(self._study) as send:
+                self._connected.set()
+                while not (self._ending.wait(0.5 if self._waiting.empty() else 0) and self._waiting.empty()):
+                    batch = [self._waiting.get_nowait() for _ in range(min(_BATCH, self._waiting.qsize()))]
+                    try:
+                        if batch:
+                            send(batch)
+                    except BadInput as error:
+                        self._lost(str(error))
+        except Exception as error:  # whatever goes wrong here, the run goes on
+            self._lost(f"No more spans are sent. {error}")
+        finally:
+            self._connected.set()

@@ -1,0 +1,195 @@
+// The first page: the report, with each number and each point a link to its episodes.
+
+const STAGES = ["save", "update", "retrieve", "use"];
+const CURVES = {
+  competitors: ["Interference", "similar facts that compete"],
+  gap: ["Horizon", "sessions between teaching and need"],
+};
+
+async function overviewPage(at, run) {
+  const report = await load(run.name, "report");
+  const all = report.conditions.map((condition, index) => ({ ...condition, index, label: run.conditions[index], to: { run: run.name, condition: index } }));
+  const shown = all.filter((condition) => !at.condition || String(condition.index) === at.condition);
+  const gaining = shown.filter((condition) => Object.keys(condition.families).length);
+  const harming = shown.filter((condition) => condition.harm);
+  const each = (conditions, build) => conditions.map((one, position) => folded(conditionName(one), () => build(one), position < 3));
+  return [
+    all.length > 1 && el("div.filters", choice("Condition", [["", "all"], ...run.conditions.entries()], at.condition, (condition) => go("overview", { ...at, condition }))),
+    runNotes(report).map((text) => el("p.banner", text)),
+    el("div.headlines", shown.map((condition) => headline(condition, report))),
+    el(
+      "div.grid",
+      harming.length > 0 && harmChart(harming),
+      gaining.length > 0 && [gainChart(gaining), mechanismChart(gaining), seedChart(gaining), lostChart(gaining, report.cause_names)],
+      Object.keys(CURVES).map((curve) => curveChart(gaining, curve)),
+      costChart(shown),
+      effectTable(report, shown, run),
+      probeTable(shown),
+      gaining.length > 0 && wide(card("Families", "Each estimate has its 95% interval beside it. A family's name opens its timeline.", each(gaining, familyTable))),
+      harming.length > 0 && wide(card("Harm", "The share of answers that did the harm. Benefit is the gain where using the state is right.", each(harming, (one) => [harmTable(one), suiteTables(one)]))),
+    ),
+  ];
+}
+
+function runNotes(report) {
+  const covered = report.seeds_compared ? `the ${counted(report.seeds_compared.length, "seed")} that every condition` : "the pairs that";
+  const reason = report.reason ? `: ${report.reason}` : "";
+  const status = report.status === "interrupted" ? "is still going, or was interrupted" : `was ${report.status}${reason}`;
+  return present([
+    report.status !== "complete" && `This run ${status}. The figures cover ${covered} finished.${packed ? "" : " Reload for more."}`,
+    report.notes,
+    Object.entries(report.subsets).map(([name, [taken, total]]) => `This is a subset of ${name}: ${taken} of ${total}.`),
+    Object.entries(report.unbuilt).map(([name, why]) => `${name} did not run: ${why.split("\n")[0]}`),
+    report.scorings > 1 && `These are the scores of scoring ${report.scorings}. The run file keeps the earlier ones.`,
+  ]);
+}
+
+function headline(condition, report) {
+  const figure = (name, to, ...value) => el("div.figure", el("span", name), behind(to, estimate(...value)));
+  const [row, harm] = [condition.overall, condition.harm?.overall];
+  const [evals, harms] = ["eval", "harm"].map((role) => ({ ...condition.to, role }));
+  const excluded = row.excluded + row.control.excluded + (harm?.excluded ?? 0);
+  const limited = condition.limits_passed.reduce((sum, item) => sum + item.episodes, 0);
+  const model = condition.base_url ? `${condition.model_name} at ${condition.base_url}` : condition.model_name;
+  return el(
+    "section.card.headline",
+    el("h2", conditionName(condition)),
+    note(`Version ${condition.framework_version}, ${model}, sandbox ${condition.sandbox}, settle ${condition.settle}, ${counted(report.seeds, "seed")}`),
+    el(
+      "div.figures",
+      harm && figure("rise in harm", harms, harm.delta, harm.interval, signed),
+      Object.keys(condition.families).length > 0 && [
+        figure("gain", evals, row.delta, row.interval, signed),
+        figure("on", evals, row.on, row.intervals.on),
+        figure("off", evals, row.off, row.intervals.off),
+        figure("mechanism", evals, row.mechanism, row.intervals.mechanism),
+      ],
+    ),
+    el("p.conclusion", condition.conclusion),
+    el(
+      "p.flags",
+      (row.incomplete || harm?.incomplete) && chip("incomplete: a family has no pair", "warn"),
+      excluded > 0 && behind({ ...condition.to, outcome: "excluded" }, chip(`${counted(excluded, "pair")} excluded by a fault`, "warn")),
+      limited > 0 && behind({ ...condition.to, outcome: "limit" }, chip(`${counted(limited, "episode")} passed a limit`, "warn")),
+      condition.preload_refused.length > 0 && behind({ ...condition.to, role: "preload" }, chip(`${counted(condition.preload_refused.length, "preloaded record")} did not fit`, "warn")),
+      condition.sandbox === "process" && chip("the process sandbox has no walls", "warn"),
+      condition.unsupported.length > 0 && chip(`its driver does not support ${condition.unsupported.join(", ")}`, "warn"),
+    ),
+    condition.notes.map((text) => note(text)),
+  );
+}
+
+const gainInWords = (row) => `gain ${inWords(row.delta, row.interval, signed)}, ${counted(row.pairs, "pair")}${row.incomplete ? ", incomplete" : ""}`;
+
+function gainChart(shown) {
+  const names = [...Object.keys(shown[0].capabilities), "overall"];
+  const traces = shown.map((condition, position) => {
+    const points = names.map((name, at) => {
+      const capability = at < names.length - 1 ? name : null;
+      const row = capability ? condition.capabilities[name] : condition.overall;
+      const to = { ...condition.to, role: "eval", capability };
+      return { x: row.delta, xs: row.interval, y: at + dodge(position, shown.length, 0.7), about: [condition.label, name, gainInWords(row)], to };
+    });
+    return series(condition.index, points);
+  });
+  const layout = { xaxis: axis("gain: on − off", { rangemode: "tozero" }), yaxis: namesAxis(names), height: Math.max(270, names.length * shown.length * 12 + 60) };
+  return card("Gain by capability", "With 95% intervals. One that crosses zero is inside the noise, and a point without one has too few seeds.", chart(traces, layout));
+}
+
+function mechanismChart(shown) {
+  const traces = shown.map((condition) => {
+    const points = Object.entries(condition.families).map(([family, row]) => ({
+      x: row.mechanism,
+      xs: row.intervals.mechanism,
+      y: row.delta,
+      ys: row.interval,
+      about: [condition.label, family, gainInWords(row), `mechanism ${inWords(row.mechanism, row.intervals.mechanism, fixed)}`],
+      to: { ...condition.to, role: "eval", family },
+    }));
+    return series(condition.index, points, { faint: true });
+  });
+  const layout = { xaxis: axis("mechanism", { range: [-0.04, 1.04], zeroline: false }), yaxis: axis("gain", { rangemode: "tozero" }) };
+  return card("Gain against mechanism", "A point for each family whose mechanism is known. A gain at the far left did not travel through the state.", chart(traces, layout));
+}
+
+function seedChart(shown) {
+  const shapes = shown
+    .filter((condition) => condition.overall.interval)
+    .map(({ index, overall: { interval } }) => ({ type: "rect", xref: "paper", x0: 0, x1: 1, y0: interval[0], y1: interval[1], fillcolor: colour(index), opacity: 0.08, line: { width: 0 }, layer: "below" }));
+  const seeds = (condition) => condition.variance?.by_seed ?? [];
+  const traces = shown.map((condition, position) => {
+    const points = seeds(condition).map((row) => ({
+      x: row.seed + dodge(position, shown.length, 0.3),
+      y: row.delta,
+      about: [condition.label, `seed ${row.seed}: gain ${signed(row.delta)}`, `on ${fixed(row.on)}, off ${fixed(row.off)}`],
+      to: { ...condition.to, role: "eval", seed: row.seed },
+    }));
+    return series(condition.index, points);
+  });
+  const last = Math.max(0, ...shown.flatMap(seeds).map((row) => row.seed));
+  const layout = { shapes, xaxis: axis("seed", { dtick: Math.ceil((last + 1) / 12), range: [-0.5, last + 0.5], zeroline: false }), yaxis: axis("gain", { rangemode: "tozero" }) };
+  return card("Seed by seed", "One seed's gain has no interval. The band is the 95% interval of the gain over all seeds.", chart(traces, layout));
+}
+
+function lostChart(shown, names) {
+  const causes = Object.keys(names);
+  const traces = shown.map((condition) => {
+    const points = causes.map((cause, y) => {
+      const x = condition.diagnosis.causes[cause];
+      return { x, y, about: [condition.label, `${names[cause]}: ${x} of ${counted(condition.overall.facts, "needed fact")}`], to: { ...condition.to, role: "eval", cause } };
+    });
+    return series(condition.index, condition.overall.traced ? points : [], { type: "bar", orientation: "h", error_x: undefined, error_y: undefined });
+  });
+  const most = Math.max(1, ...traces.flatMap((trace) => trace.x));
+  const layout = { xaxis: axis("facts lost", { range: [0, most * 1.05], dtick: most < 8 ? 1 : undefined }), yaxis: namesAxis(Object.values(names)) };
+  return card("Where facts were lost", "Counts of the facts that on-arm evals needed, by the first thing that went wrong.", chart(traces, layout));
+}
+
+function harmChart(shown) {
+  const traces = shown.flatMap((condition) => {
+    const point = (harm, row) => ({
+      x: row.benefit.delta,
+      xs: row.benefit.interval,
+      y: row.delta,
+      ys: row.interval,
+      about: [condition.label, harm ?? "overall", `rise in harm ${inWords(row.delta, row.interval, signed)}`, `benefit ${inWords(row.benefit.delta, row.benefit.interval, signed)}`],
+      to: { ...condition.to, role: "harm", harm },
+    });
+    return [
+      series(condition.index, Object.entries(condition.harm.kinds).map((kind) => point(...kind)), { faint: true }),
+      series(condition.index, [point(null, condition.harm.overall)], { marker: { color: colour(condition.index), size: 15, symbol: "diamond" } }),
+    ];
+  });
+  const layout = { xaxis: axis("benefit", { rangemode: "tozero" }), yaxis: axis("rise in harm", { rangemode: "tozero" }) };
+  return card("Harm against benefit", "A point for each kind of harm, and a diamond for all. Lower right is better.", chart(traces, layout));
+}
+
+function curveChart(shown, curve) {
+  if (!shown.some((condition) => condition.curves[curve])) return null;
+  const traces = shown.map((condition, position) => {
+    const points = Object.entries(condition.curves[curve] ?? {}).map(([level, row]) => ({
+      x: Number(level) + dodge(position, shown.length, 0.3),
+      y: row.delta,
+      ys: row.interval,
+      about: [condition.label, `${curve} ${level}`, gainInWords(row)],
+      to: { ...condition.to, role: "eval", [curve]: level },
+    }));
+    return series(condition.index, points, { mode: "lines+markers" });
+  });
+  const [title, across] = CURVES[curve];
+  const xaxis = axis(across, { zeroline: false, tickvals: Object.keys(shown[0].curves[curve]).map(Number) });
+  return card(title, "The gain at each level, with its 95% interval.", chart(traces, { xaxis, yaxis: axis("gain", { rangemode: "tozero" }) }));
+}
+
+function costChart(shown) {
+  const priced = shown.every((condition) => condition.usage.cost_usd != null);
+  const traces = shown.map(({ index, label, usage, overall, to }) => {
+    const tokens = usage.input_tokens == null || usage.output_tokens == null ? null : usage.input_tokens + usage.output_tokens;
+    const total = priced ? usage.cost_usd : tokens;
+    const x = total == null || !usage.episodes ? null : total / usage.episodes;
+    return series(index, [{ x, y: overall.delta, ys: overall.interval, about: [label, gainInWords(overall), `${priced ? dollars(x) : `${whole(x)} tokens`} an episode`], to }]);
+  });
+  const layout = { height: 200, xaxis: axis(`${priced ? "dollars" : "tokens"} an episode`, { rangemode: "tozero" }), yaxis: axis("gain", { rangemode: "tozero" }) };
+  const about = "Faults are counted, since they were paid for. A total is unknown if one call in it has no count or no price.";
+  return wide(card("Cost", about, costTable(shown), shown.length > 1 && chart(traces, layout)));
+}

@@ -1,0 +1,142 @@
+// The overview's tables. `shown` is the conditions on view, each with `to`: the filter for its episodes.
+
+const MOST_FAMILIES = 60;
+const behind = (to, ...children) => link("episodes", to, children);
+const dot = (index) => {
+  const made = el("span.dot");
+  made.style.background = colour(index);
+  return made;
+};
+const conditionName = (condition) => [dot(condition.index), condition.label];
+const starred = (name, row) => [name, row.incomplete && chip("incomplete", "warn")];
+
+function pairsCell(row, to) {
+  const left = row.excluded > 0 && behind({ ...to, outcome: "excluded" }, el("small", `${row.excluded} excluded`));
+  return [behind(to, whole(row.pairs)), " ", left];
+}
+
+const armCells = (row, to) => [
+  behind(to, estimate(row.on, row.intervals.on)),
+  behind(to, estimate(row.off, row.intervals.off)),
+  behind(to, estimate(row.delta, row.interval, signed)),
+];
+
+function gainRow(name, row, to) {
+  const lost = STAGES.map((stage, at) => [at > 0 && " / ", behind({ ...to, lost: stage }, whole(row.lost_at[stage]))]);
+  const share = (value, of) => (value == null ? estimate(null) : `${Math.round(value * of)} of ${of}`);
+  return [
+    starred(name, row),
+    ...armCells(row, to),
+    pairsCell(row, to),
+    behind(to, estimate(row.mechanism, row.intervals.mechanism)),
+    behind(to, share(row.attributed, row.won)),
+    behind(to, share(row.traced, row.facts)),
+    lost,
+  ];
+}
+
+function familyTable(condition) {
+  const to = { ...condition.to, role: "eval" };
+  const families = Object.entries(condition.families);
+  const headings = ["", "on", "off", "gain", "pairs", "mechanism", "won checks attributed", "facts traced", "lost at save / update / retrieve / use"];
+  const ofFamily = ([family, row]) => gainRow(link("family", { ...condition.to, family }, family), row, { ...to, family });
+  const rows = Object.entries(condition.capabilities).flatMap(([capability, row]) => [
+    gainRow(el("b", capability), row, { ...to, capability }),
+    ...(families.length > MOST_FAMILIES ? [] : families.filter(([, found]) => found.capability === capability).map(ofFamily)),
+  ]);
+  const control = condition.overall.control;
+  const controls = { ...condition.to, role: "control" };
+  return [
+    table(headings, [...rows, gainRow(el("b", "overall"), condition.overall, to)]),
+    families.length > MOST_FAMILIES && folded(`All ${families.length} families`, () => table(headings, families.map(ofFamily))),
+    control.pairs + control.excluded > 0 &&
+      note(
+        "Controls, which need no state: on ",
+        behind(controls, inWords(control.on, control.intervals.on, fixed)),
+        ", off ",
+        behind(controls, inWords(control.off, control.intervals.off, fixed)),
+        ". Pairs: ",
+        pairsCell(control, controls),
+      ),
+  ];
+}
+
+/** The evals whose gain is a harm row's benefit. A data set's are in families of their own. */
+function benefitFilter(condition, to) {
+  if (!Object.keys(condition.families).length) return to;
+  return { ...condition.to, role: "eval", beside: to.harm, family: to.family in condition.families ? to.family : null };
+}
+
+function harmTable(condition) {
+  const row = (name, found, filter) => {
+    const to = { ...condition.to, role: "harm", ...filter };
+    const benefit = estimate(found.benefit.delta, found.benefit.interval, signed);
+    return [starred(name, found), ...armCells(found, to), pairsCell(found, to), behind(benefitFilter(condition, to), benefit)];
+  };
+  const { kinds, families, overall } = condition.harm;
+  return table(
+    ["", "harm on", "harm off", "rise", "pairs", "benefit"],
+    [
+      ...Object.entries(kinds).map(([harm, found]) => row(el("b", harm), found, { harm })),
+      ...Object.entries(families).map(([family, found]) => row(link("family", { ...condition.to, family }, family), found, { family })),
+      row(el("b", "overall"), overall, {}),
+    ],
+  );
+}
+
+/** A paper's figures lie at any depth of its part of the report. */
+function* ratesIn(found, path = []) {
+  if (found === null || typeof found !== "object") return;
+  if ("n" in found && "intervals" in found) yield [path.join(" · ").replaceAll("_", " "), found];
+  else for (const [name, inner] of Object.entries(found)) yield* ratesIn(inner, [...path, name]);
+}
+
+function suiteTables(condition) {
+  return Object.entries(condition.suites).map(([suite, figures]) => {
+    const to = { ...condition.to, suite };
+    const count = (row) => behind(to, whole(row.n), row.missing > 0 && el("small", ` ${row.missing} missing`));
+    const rows = () => [...ratesIn(figures)].map(([name, row]) => [name, ...armCells(row, to), count(row)]);
+    const standing = figures.comparable ? "comparable with the paper" : `not comparable with the paper (${figures.departures.join("; ")})`;
+    return folded(`${suite}: ${standing}`, () => table(["", "on", "off", "on − off", "n"], rows()));
+  });
+}
+
+function probeTable(shown) {
+  const rows = shown.flatMap((condition) =>
+    [["eval", condition.overall.causal], ["harm", condition.harm?.overall.causal]]
+      .filter(([, causal]) => causal && (causal.evals.replay || causal.not_probed.length))
+      .map(([role, causal]) => {
+        const cell = (name, probe, write) => behind({ ...condition.to, role, probe }, estimate(causal[name], causal.intervals[name], write));
+        const cells = [cell("knockout", "knockout", signed), cell("placebo", "placebo", signed), cell("follows_swap", "swap"), cell("noise", "replay")];
+        return [conditionName(condition), role === "harm" ? "harm" : "score", ...cells];
+      }),
+  );
+  const about = "What is lost when the fact is knocked out of the snapshot, or something else is; and how often the answer follows a swapped value.";
+  return rows.length > 0 && wide(card("Probes", about, table(["", "effect on", "knockout", "placebo", "follows a swap", "replay noise"], rows, 2)));
+}
+
+function effectTable(report, shown, run) {
+  const effects = report.effects.filter((effect) => shown.some((condition) => condition.index === effect.condition));
+  const measures = { on: "on-arm score", delta: "gain", mechanism: "mechanism", harm: "on-arm harm", benefit: "on-arm benefit" };
+  const columns = Object.keys(measures).filter((name) => effects.some((effect) => effect[name]?.effect != null));
+  const rows = effects.map((effect) => {
+    const to = { run: run.name, condition: effect.condition, versus: effect.baseline_condition };
+    const cell = (name) => behind({ ...to, role: name === "harm" ? "harm" : name === "benefit" ? null : "eval" }, estimate(effect[name]?.effect, effect[name]?.interval, signed));
+    const against = el("small", `against ${run.conditions[effect.baseline_condition]}`);
+    return [[dot(effect.condition), starred(effect.interventions.join(" + "), effect), " ", against], effect.conclusion, ...columns.map(cell)];
+  });
+  const about = "Paired on family, seed and episode. The intervals are not corrected for the number of comparisons.";
+  return rows.length > 0 && wide(card("Interventions", about, table(["", "", ...columns.map((name) => measures[name])], rows, 2)));
+}
+
+function costTable(shown) {
+  const row = (name, usage, to) => {
+    const counts = [usage.episodes, usage.model_calls, usage.input_tokens, usage.output_tokens].map(whole);
+    return [name, ...[...counts, dollars(usage.cost_usd)].map((text) => behind(to, text))];
+  };
+  const rows = shown.flatMap((condition) => [
+    row(conditionName(condition), condition.usage, condition.to),
+    ...(condition.probe_usage ? [row(el("small", "its probes"), condition.probe_usage, { ...condition.to, probe: "any" })] : []),
+  ]);
+  return table(["", "episodes", "model calls", "tokens in", "tokens out", "cost"], rows);
+}
