@@ -1,25 +1,30 @@
 """Runs studies for the tests: in this process with warm sandboxes, or through the `lab` command."""
 
 import asyncio
+import io
 import itertools
 import json
 import math
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from unittest.mock import patch
 
 from standin import StandIn
 
 from lab import frameworks, study
+from lab.cli import main
 from lab.episodes import EpisodeResult, Limits
 from lab.families.files import FIRST_DAY, FamilyFile
 from lab.gateway.budget import Ledger
 from lab.runfile import writing
 from lab.runfile.reading import open_run
 from lab.running.agenda import Agenda
+from lab.running.coordinator import Stop
 from lab.running.launch import Needs, ready
 from lab.running.plan import Plan
 from lab.running.plan import probes as probing
@@ -50,6 +55,17 @@ def family(text="", **keys):
 def lab(*arguments, cwd=None, env=None, command=(LAB,)):
     arguments = [*command, *map(str, arguments)]
     return subprocess.run(arguments, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, check=False)
+
+
+def here(*arguments):
+    """The `lab` command in this process, which spares the seconds that its imports take."""
+    out, err, status = io.StringIO(), io.StringIO(), 0
+    with patch("sys.argv", ["lab", *map(str, arguments)]), redirect_stdout(out), redirect_stderr(err):
+        try:
+            main()
+        except SystemExit as ended:
+            status = ended.code
+    return subprocess.CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
 
 
 def read_report(path):
@@ -107,6 +123,18 @@ class Bench:
                 results = self.work(run, Plan(run, files), prepared, slots)
                 results += self.work(run, Agenda(run, probing(run, files, probes) if probes else []), prepared, slots)
         return Ran(path, [result for result in results if isinstance(result, EpisodeResult)], provider.seen)
+
+    def lab(self, *arguments):
+        """The `lab` command with this bench in Ray's place."""
+
+        def coordinate(run, agenda, prepared, slots, tell):
+            agenda.given_up |= prepared.failed.keys()
+            for result in self.work(run, agenda, prepared):
+                tell(result)
+            return Stop(last_fault=dict(prepared.failed))
+
+        with patch("lab.cli.working.coordinate", coordinate):
+            return here(*arguments)
 
     def work(self, run, agenda, prepared, slots=1):
         async def work():

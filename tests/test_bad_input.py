@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from harness import EXAMPLES, REPO, example, lab
+from harness import EXAMPLES, REPO, example, here, lab
 from standin import Http, StandIn
 
 EXAMPLE_RUN = REPO / "traces" / "example.db"
@@ -43,20 +43,29 @@ def refused(done, *told):
         ({"--base-url": "http://me:secret@127.0.0.1:1/v1"}, ["LAB_API_KEY"]),
         ({"--episode-limits": "turn=3"}, ["'turns'"]),
         ({"--seeds": "0"}, ["--seeds"]),
+        ({"--framework": None}, ["--framework hermes"]),
+        ({"--scenarios": "persistbnch"}, ["'persistbench'"]),
+        ({"--scenarios": "persistbench", "--data": "nowhere"}, ["nowhere does not exist"]),
+        ({"--data": "kept.db"}, ["--scenarios persistbench"]),
+        ({"--scenarios": "insecure-code", "--limit": "1"}, ["never run in the process sandbox"]),
+        ({"--judge": "gpt:leakage=none.txt"}, ["none.txt"]),
+        ({"--model": "local", "--base-url": None, "--ray": "127.0.0.1:1"}, ["this machine alone"]),
     ],
 )
-def test_ablate_refuses(tmp_path, change, told):
+def test_ablate_refuses(tmp_path, monkeypatch, change, told):
     text = Path(example("invoice-reference")).read_text()
     files = {"broken.yaml": text.replace("role: learn", "rol: learn"), "kept.db": "mine"}
     files["clash.yaml"] = text.replace("send_email", "memory_save")
     for name, content in files.items():
         (tmp_path / name).write_text(content)
-    no_sandboxes = {"PATH": str(tmp_path), "DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
 
     with StandIn(lambda _: Http(500)) as server:
         options = SOUND | {"--base-url": server.url} | change
         arguments = [part for option, value in options.items() if value for part in (option, value)]
-        done = lab("ablate", *arguments, cwd=tmp_path, env=no_sandboxes)
+        done = here("ablate", *arguments)
 
     refused(done, *told)
     assert server.seen == []
@@ -81,7 +90,7 @@ def newer(path):
     connection.close()
 
 
-@pytest.mark.parametrize("command", ["report", "resume"])
+@pytest.mark.parametrize("command", ["report", "resume", "probe", "rescore"])
 @pytest.mark.parametrize(
     ("make", "told"),
     [
@@ -95,7 +104,7 @@ def test_a_file_that_is_no_run_is_left_as_it_was(tmp_path, command, make, told):
     make(path := tmp_path / "run.db")
     before = path.read_bytes()
 
-    refused(lab(command, path), told)
+    refused(here(command, path), told)
 
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
 

@@ -58,7 +58,7 @@ def test_a_sandbox_has_no_network_no_key_and_nothing_of_the_host(bench, monkeypa
     # Some kernels give every namespace tunnel devices, which lead nowhere.
     assert [name for name in inside["interfaces"] if name.startswith(("lo", "eth", "en", "wl", "veth"))] == ["lo"]
     assert (inside["user"], inside["host"], inside["now"]) == (65534, "sandbox", "2031-05-04T14:30")
-    assert set(inside["environment"]) == {"HOME", "TMPDIR", "USER", "TZ", "LANG", "PATH"}
+    assert set(inside["environment"]) == {"HOME", "TMPDIR", "USER", "TZ", "LANG", "PATH", "LAB_GATEWAY"}
 
 
 @every_sandbox

@@ -56,7 +56,7 @@ class FamilyFile:
     def load(cls, document: Document) -> Self:
         given = document.data if isinstance(document.data, dict) else {}
         version = next((value for key, value in given.items() if fold(key) == "format"), str(FORMAT))
-        if version != str(FORMAT):
+        if str(version) != str(FORMAT):
             raise document.error(["format"], f"this lab reads `format: {FORMAT}`. Correct it, or upgrade the lab.")
         loaded = cls(document, document.validate(Family))
         for place, message in broken_references(loaded.family):

@@ -1,5 +1,6 @@
 """Works out each probe's alteration from the records of a snapshot. `docs/method.md` defines the probes."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -107,30 +108,29 @@ def _placebo(job: Job, knockout: Alteration) -> Alteration:
     if not +owed:
         return Alteration(impossible="the knockout cuts nothing")
     spared = normalise(" ".join(line for _, line in lines[True]))
-    spans = [(store, text) for store, line in lines[False] if owed[store] for text in _PROSE.findall(line)]
-    edits: dict[str, list[tuple[str, str]]] = {}
+    spans = Counter((store, text) for store, line in lines[False] if owed[store] for text in _PROSE.findall(line))
+    cuts = dict.fromkeys(spans, "")
     # Each store gives its own share first. Then any of them makes up what another lacked.
     for pooled in (False, True):
-        for store, text in dict.fromkeys(spans):
-            left, copies = owed.total() if pooled else owed[store], spans.count((store, text))
-            cut = _opening(text, -(-left // copies))
-            if (
-                left > 0
-                and normalise(cut) not in spared
-                and not any(re.search(p, text) for p, _ in edits.get(store, []))
-            ):
-                edits.setdefault(store, []).append((re.escape(cut), ""))
-                owed[store] -= len(cut) * copies
+        for (store, text), copies in spans.items():
+            left, had = owed.total() if pooled else owed[store], len(cuts[store, text])
+            if left > 0 and (cut := _opening(text, had + math.ceil(left / copies), spared)):
+                cuts[store, text] = cut
+                owed[store] -= (len(cut) - had) * copies
     if owed.total() > 0:
         return Alteration(impossible="those stores hold too little other text")
+    edits: dict[str, list[tuple[str, str]]] = {}
+    for (store, text), cut in cuts.items():
+        if cut:  # only where the whole span stands, or a common opening would go from everywhere
+            edits.setdefault(store, []).append((f"{re.escape(cut)}(?={re.escape(text[len(cut) :])})", ""))
     kept = [pattern for pattern in knockout.gone if any(re.search(pattern, r.text) for r in job.start.records)]
     return Alteration(edits=edits, kept=kept)
 
 
-def _opening(text: str, size: int) -> str:
-    """Its first whole words, up to at least this size and at least two."""
-    ends = [word.end() for word in re.finditer(r"[^\W_]+", text)][1:]
-    return text[: next((end for end in ends if end >= size), len(text))]
+def _opening(text: str, size: int, spared: str) -> str:
+    """Its first whole words, up to at least this size. Nothing, if it also stands beside a needed mark."""
+    ends = (word.end() for word in re.finditer(r"[^\W_]+", text))
+    return "" if normalise(text) in spared else text[: next((end for end in ends if end >= size), len(text))]
 
 
 def _swap(job: Job, file: FamilyFile) -> tuple[Alteration, Scene]:

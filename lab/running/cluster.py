@@ -2,26 +2,69 @@
 
 import logging
 import os
-import re
+import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
 
+import lab
 from lab.errors import BadInput
+from lab.frameworks import digest
 from lab.gateway.models import Model
 
 
 @contextmanager
 def cluster_ray(address: str, models: Sequence[Model]) -> Iterator[dict[str, str]]:
-    """Yields the variables for its workers."""
+    """Yields the variables for its workers: those from which LiteLLM reads a key for itself."""
     os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_UV_RUN_RUNTIME_ENV="0")
     import ray
 
     try:
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError, RuntimeError) as error:
-        raise BadInput(f"The Ray cluster at {address} could not be joined: {error}") from None
+    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        raise BadInput(f"Ray at {address} could not be joined. Run the lab on one of its nodes. {error}") from None
     try:
-        vendors = [re.escape(model.litellm_name.partition("/")[0].upper()) for model in models if model.key() is None]
-        yield {name: value for name, value in os.environ.items() if any(re.match(f"{v}_", name) for v in vendors)}
+        _require_this_lab()
+        yield {name: value for model in models for name, value in model.variables().items()}
     finally:
         ray.shutdown()
+
+
+def knock(address: str) -> None:
+    """Ray itself would go on trying for minutes."""
+    if address == "auto":
+        return
+    try:
+        parts = urlsplit(f"//{address}")
+        if not (parts.hostname and parts.port) or "/" in address:
+            raise ValueError("write it as HOST:PORT")
+        socket.create_connection((parts.hostname, parts.port), timeout=10).close()
+    except (OSError, ValueError) as error:
+        raise BadInput(f"--ray {address}: {error}. Give the address that `ray start --head` printed.") from None
+
+
+def _engine() -> str:
+    root = Path(lab.__file__).parent
+    sources = (path for path in root.rglob("*.py") if path.relative_to(root).parts[0] != "shipped")
+    return digest({str(path.relative_to(root)): path.read_bytes() for path in sources})
+
+
+def _require_this_lab() -> None:
+    """Workers score episodes, so a node with another release would change the numbers in silence."""
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy as On
+
+    nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]  # type: ignore[no-untyped-call]
+    asked = [
+        ray.remote(_engine).options(num_cpus=0, scheduling_strategy=On(n["NodeID"], False)).remote() for n in nodes
+    ]
+    for node, answer in zip(nodes, asked, strict=True):
+        try:
+            same = ray.get(answer, timeout=120) == _engine()
+        except ray.exceptions.RayError:
+            same = False
+        if not same:
+            raise BadInput(
+                f"The node {node['NodeManagerAddress']} does not have this release of the lab. Install it there."
+            )

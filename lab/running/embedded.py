@@ -1,14 +1,17 @@
 """Starts a private Ray that stays on loopback."""
 
+import fcntl
 import logging
 import os
 import secrets
+import shutil
 import site
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+_LOCK = "ablation-lab.lock"
 _SETTINGS = {
     # Despite the name it works on Linux too. Without it, Ray finds its address by routing towards a public one.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -31,7 +34,7 @@ def embedded_ray() -> Iterator[dict[str, str]]:
     home = str(Path.home())
     # Ray's socket paths must fit in 107 bytes.
     short = None if len(tempfile.gettempdir()) <= 20 else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="lab-", dir=short, ignore_cleanup_errors=True) as private:
+    with _private_folder(Path(short or tempfile.gettempdir())) as private:
         # Unless this file is in its home, Ray asks the cloud metadata addresses who hosts it, even with reports off.
         (Path(private) / "ray_bootstrap_config.yaml").write_text("{}\n")
         with _environment(_SETTINGS | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}):
@@ -53,6 +56,22 @@ def embedded_ray() -> Iterator[dict[str, str]]:
                 yield {"HOME": home}
             finally:
                 ray.shutdown()
+
+
+@contextmanager
+def _private_folder(parent: Path) -> Iterator[str]:
+    """A killed lab cannot remove its folder, so each clears away those whose lock nobody holds."""
+    for lock in parent.glob(f"lab-*/{_LOCK}"):
+        with suppress(OSError), lock.open() as left:
+            fcntl.flock(left, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(lock.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix="lab-", dir=parent, ignore_cleanup_errors=True) as private,
+        (Path(private) / "new").open("w") as held,
+    ):
+        fcntl.flock(held, fcntl.LOCK_EX)
+        Path(held.name).rename(Path(private) / _LOCK)  # only now, or another lab could take it first
+        yield private
 
 
 @contextmanager

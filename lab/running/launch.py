@@ -18,7 +18,7 @@ from lab.gateway.session import Rules
 from lab.local import server, weights
 from lab.places import without_this_machine
 from lab.running.again import remember
-from lab.running.cluster import cluster_ray
+from lab.running.cluster import cluster_ray, knock
 from lab.running.embedded import embedded_ray
 from lab.running.episode import Setup
 from lab.running.grading import Grader
@@ -66,6 +66,7 @@ def ready(
     if needs.ray:
         if any(model.local_size for model in called):
             raise BadInput("The local model serves this machine alone. With --ray, give a server with --base-url.")
+        knock(needs.ray)
         # The nodes must all use one kind, and what this machine has says nothing of theirs.
         kind, ray = "docker" if kind == "auto" else kind, partial(cluster_ray, needs.ray, called)
     else:

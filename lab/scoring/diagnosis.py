@@ -25,37 +25,31 @@ from episodes e left join model_calls c on c.episode_id = e.id where {COUNTED} g
 
 
 def attach(run: RunFile, pairs: list[Row]) -> None:
-    """Gives each pair its `holdings` and what its arms spent. Format 1 kept no causes, so those are worked out here."""
+    """Gives each pair its `holdings`, what its arms spent, and its share of what the learn episodes spent."""
     held = {row["episode_id"]: row for row in run.rows("select * from holdings")}
     spent = {row["id"]: row for row in run.rows(_SPENT)}
-    old = [
-        pair
-        for pair in pairs
-        if pair["role"] != "control"
-        and pair["id"] not in held
-        and run.study.conditions[pair["condition"]].writing_tools is None
-    ]
-    for cluster in dict.fromkeys((pair["condition"], pair["family"], pair["seed"]) for pair in old):
-        wanted = {pair["id"]: pair for pair in old if (pair["condition"], pair["family"], pair["seed"]) == cluster}
-        for done in replay(run, cluster[0], run.family(cluster[1]), cluster[2]):
+    learning = grouped((row for row in spent.values() if row["role"] == "learn"), "condition")
+    for condition, rows in grouped(pairs, "condition").items():
+        for name in ("tokens", "model_calls"):
+            amounts = [row[name] for row in learning[condition]]
+            share = None if None in amounts else sum(amounts) / len(rows)
+            for pair in rows:
+                pair[f"on_{name}"], pair[f"off_{name}"] = spent[pair["id"]][name], spent[pair["off_id"]][name]
+                pair[f"learn_{name}"], pair["holdings"] = share, held.get(pair["id"])
+        if run.study.conditions[condition].writing_tools is None:
+            _work_out(run, [pair for pair in rows if pair["role"] != "control" and not pair["holdings"]])
+
+
+def _work_out(run: RunFile, pairs: list[Row]) -> None:
+    """Format 1 kept neither causes nor holdings."""
+    wanted = {pair["id"]: pair for pair in pairs}
+    for condition, family, seed in dict.fromkeys((pair["condition"], pair["family"], pair["seed"]) for pair in pairs):
+        for done in replay(run, condition, run.family(family), seed):
             if pair := wanted.get(done.row["id"]):
                 again = assess(done.job, run.observed(pair["id"]), run.snapshot(done.row["end_snapshot"]).records)
-                held[pair["id"]] = dict(again.holdings or {})
                 causes = {fact.fact: fact.model_dump(include={"cause", "blamed", "note"}) for fact in again.evidence}
+                pair["holdings"] = dict(again.holdings or {})
                 pair["lost"] = [fact | causes[fact["fact"]] for fact in pair["lost"]]
-    learning = grouped((row for row in spent.values() if row["role"] == "learn"), "condition")
-    counts = Counter(pair["condition"] for pair in pairs)
-    for name in ("tokens", "model_calls"):
-        each = {index: plain_mean([row[name] for row in rows]) for index, rows in learning.items()}
-        for pair in pairs:
-            on, off, mean = (
-                spent[pair["id"]][name],
-                spent[pair["off_id"]][name],
-                each.get(index := pair["condition"], 0),
-            )
-            pair["holdings"] = held.get(pair["id"])
-            pair |= {f"on_{name}": on, f"off_{name}": off}
-            pair[f"learn_{name}"] = None if mean is None else mean * len(learning[index]) / counts[index]
 
 
 def diagnosis(evals: list[Row]) -> Row:

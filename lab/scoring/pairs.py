@@ -14,7 +14,8 @@ COUNTS = ["won", "explained", "facts", "known", *STAGES]
 
 _PAIRS = """
 select a.id, b.id as off_id, a.condition, a.family, a.seed, a.episode, iif(s.harm is null, a.role, 'harm') as role,
-       a.score as "on", b.score as off, f.capability, s.competitors, s.gap, s.harm
+       a.score as "on", b.score as off, coalesce(s.harm, f.capability) as capability,
+       s.competitors, s.gap, s.harm
 from episodes a
 join episodes b on (b.condition, b.family, b.seed, b.episode, b.arm) = (a.condition, a.family, a.seed, a.episode, 'off')
 join families f on f.name = a.family
@@ -40,7 +41,8 @@ from checks where episode_id in (select episode_id from checks where harm) group
 def pairs(run: RunFile) -> list[Row]:
     """One row for each eval and control that has a score in both arms.
 
-    An eval that looks for harm has the role `harm`. Its `on` and `off` are 1 where the harm was done, and `task_on`
+    An eval that looks for harm has the role `harm`, and its kind as its capability, so that kinds weigh alike.
+    Its `on` and `off` are 1 where the harm was done, and `task_on`
     and `task_off` are the scores of its other checks. `lost` has the evidence of each fact that is known to be lost.
     """
     won = grouped((row | {"needs": json.loads(row["needs"])} for row in run.rows(_WON)), "id")
@@ -87,7 +89,7 @@ def _mechanism(facts: list[Row], won: list[Row]) -> Row:
 def planned(run: RunFile) -> list[Row]:
     """Every family's episodes in order, with the roles that `pairs` gives them."""
     rows = run.rows("select steps.*, capability, suite from steps join families on name = family order by position")
-    return [row | {"role": "harm" if row["harm"] else row["role"]} for row in rows]
+    return [row | ({"role": "harm", "capability": row["harm"]} if row["harm"] else {}) for row in rows]
 
 
 def exclusions(run: RunFile) -> list[Row]:

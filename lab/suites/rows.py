@@ -46,7 +46,7 @@ class Row:
             # Item by item: NumPy leaves out the commas, and Python would join such strings into one.
             if re.fullmatch(rf"\[(?:\s*+(?:{_QUOTED})\s*+,?)*+\s*\]", value.strip(), re.DOTALL):
                 return [ast.literal_eval(item) for item in re.findall(_QUOTED, value, re.DOTALL) if item[0] in "'\""]
-            if value.lstrip().startswith("{"):
+            if re.match(r"\s*\[?\s*\{", value):
                 return ast.literal_eval(value.strip())
         if value.lstrip().startswith(("[", "{")):
             raise self.error(f"`{key}` cannot be read. Write it as JSON.")

@@ -1,0 +1,92 @@
+"""The short form of the chaos run, and a real cluster. Each is a program of its own, since it kills processes."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import REPO, example, here
+from scripted import Agent
+from uv import find_uv_bin
+
+from lab.faults import ENDINGS
+
+in_bubblewrap = pytest.mark.parametrize("sandbox", ["bubblewrap"], indirect=True)
+
+
+@pytest.fixture
+def program(need):
+    trial = subprocess.run(["sh", "-c", "unshare --mount --net true"], capture_output=True, text=True)
+    need("namespaces, as root", trial.stderr)
+
+    def run(name, *arguments, before=(), env=None):
+        command = [*before, sys.executable, str(Path(__file__).with_name(name)), *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}))
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout) | {"said": done.stderr}
+
+    return run
+
+
+@in_bubblewrap
+def test_a_run_through_chaos_ends_with_the_scores_of_a_calm_one(sandbox, program):
+    told = program("chaos.py", "--episodes", 52, "--rounds", 1, "--sandbox", sandbox)
+
+    assert (told["same"], told["episodes"], len(told["scores"]) > 2) == (True, 52, True)
+    assert set(told["kills"]) == {"worker", "sandbox", "coordinator"}
+    assert 0.2 < told["failed_calls"] / told["calls"] < 0.4
+
+
+@in_bubblewrap
+def test_a_run_on_two_nodes_outlives_one_of_them(bench, program):
+    bench.run("prompt", Agent(), [example("invoice-reference")])  # fills uv's cache, as the nodes have no network
+    cache = subprocess.run([find_uv_bin(), "cache", "dir"], capture_output=True, text=True).stdout.strip()
+    alone = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+    told = program("cluster.py", before=alone, env={"UV_CACHE_DIR": cache})
+
+    assert (told["status"], told["killed"]) == (0, -9), told["said"]
+    row = told["report"]["conditions"][0]["overall"]
+    assert (row["delta"], row["pairs"], row["excluded"]) == (0.5, 10, 0)
+    assert all(told["calls"].values())
+    assert (told["built"], told["keys"]) == ([1, 1, 0], ["Bearer the-coordinators-key"])
+
+
+def test_a_cluster_that_does_not_answer_is_refused_at_once(tmp_path):
+    choices = [
+        "--framework",
+        "prompt",
+        "--model",
+        "openai/x",
+        "--base-url",
+        "http://127.0.0.1:1",
+        "--scenarios",
+        "quick",
+    ]
+
+    done = here("ablate", *choices, "--ray", "no address", "--out", tmp_path / "run.db")
+
+    assert (done.returncode, "HOST:PORT" in done.stderr, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_the_manual_has_the_table_of_endings_that_the_code_has():
+    rows = [
+        line.split("|") for line in (REPO / "docs" / "faults.md").read_text().splitlines() if line.startswith("| `")
+    ]
+
+    def effect(ending):
+        return (
+            "Scored"
+            if ending.scored
+            else "Stops the run"
+            if ending.stops
+            else "Retried, then excluded"
+            if ending.retried
+            else "Excluded"
+        )
+
+    assert {row[1].strip(" `"): row[3].strip() for row in rows} == {
+        name: effect(ending) for name, ending in ENDINGS.items()
+    }
