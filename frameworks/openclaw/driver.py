@@ -103,7 +103,7 @@ def _config(state: Path, model: Json, tools: list[Json], settings: Json) -> Json
         "contextWindow": model["context"],
         "maxTokens": model["max_tokens"],
     }
-    world = {"url": os.environ["LAB_MCP_URL"], "transport": "streamable-http"}
+    world: Json = {"url": os.environ["LAB_MCP_URL"], "transport": "streamable-http"}
     world |= {"requestTimeoutMs": DAY * 1000, "connectionTimeoutMs": DAY * 1000}
     config: Json = {}
     for key, value in {
