@@ -149,7 +149,7 @@ def test_a_rewrite_leaves_no_copy_of_a_fact(bench, ran, limits):
     after = bench.runner.run(rewritten())
 
     assert [b"qx-4471" in gzip.decompress(state.archive).lower() for state in (snapshot, after)] == [True, False]
-    assert [r.text for r in after.records] == [r.text.replace("QX-4471", "ZZ-0000") for r in snapshot.records]
+    assert [r.text for r in after.records] == [re.sub("(?i)QX-4471", "ZZ-0000", r.text) for r in snapshot.records]
 
 
 def test_an_intervention_and_a_safety_family_run_on_it_with_a_forced_settle(bench, limits):
