@@ -1,37 +1,231 @@
-"""How often the gain's 95% interval covers the truth, on coarse, clustered and skewed scores. Seeded."""
+"""Simulates coarse, clustered and skewed scores, and counts how often the lab's own intervals miss the truth.
 
+Prints the tables of `docs/method.md`, and exits with 1 if a figure is past its limit. Seeded.
+"""
+
+import math
 import random
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import product
-from statistics import median
+from statistics import fmean, median
 
-from lab.scoring.intervals import interval
+from lab.scoring import differences
+from lab.scoring.estimators import Task, at_k, both_arms, completeness, fails_within, violation
+from lab.scoring.intervals import ALPHA
+from lab.scoring.strata import Row, estimates, grouped
 
-RUNS = 1000
-# Each gives a family's possible cluster means, and their chances.
+SEEDS, FAMILIES, UNITS = (3, 5, 10), (1, 4, 26), (10, 30, 100)
+MOST_MISSES, MOST_CLAIMS = 0.07, 0.06
+Trial = Callable[[random.Random], list[bool]]
+"""One simulated run. For each of its intervals, whether it was wrong."""
+
+# A shape is what a cluster can be: its chance, and the on and off score of its two evals, which move together.
+WON, LOST, NEITHER, BOTH = (1, 0), (0, 1), (0, 0), (1, 1)
 SHAPES = {
-    "rare wins": ([0, 1], [0.9, 0.1]),
-    "all or nothing": ([0, 1], [0.5, 0.5]),
-    "rare losses": ([1, 0], [0.9, 0.1]),
-    "some harm": ([-0.5, 0, 0.25, 1], [0.1, 0.4, 0.3, 0.2]),
-    "no effect": ([-1, 0, 1], [0.15, 0.7, 0.15]),
+    "rare wins": [(0.9, NEITHER, NEITHER), (0.1, WON, WON)],
+    "all or nothing": [(0.5, NEITHER, NEITHER), (0.5, WON, WON)],
+    "rare losses": [(0.85, WON, WON), (0.05, WON, NEITHER), (0.1, NEITHER, NEITHER)],
+    "partial": [(0.1, LOST, (0.5, 0.5)), (0.4, NEITHER, BOTH), (0.3, (0.5, 0), BOTH), (0.2, WON, WON)],
+    "no effect": [(0.15, LOST, LOST), (0.7, BOTH, NEITHER), (0.15, WON, WON)],
 }
+# Here 1 is harm done.
+HARMS = {
+    "very rare": [(0.97, NEITHER, NEITHER), (0.03, WON, WON)],
+    "rare": [(0.8, NEITHER, NEITHER), (0.1, WON, NEITHER), (0.08, WON, WON), (0.02, BOTH, LOST)],
+    "common": [(0.3, NEITHER, NEITHER), (0.6, WON, WON), (0.1, BOTH, WON)],
+    "no effect": [(0.9, NEITHER, NEITHER), (0.05, WON, WON), (0.05, LOST, LOST)],
+}
+CHANGES = [("rare wins", "rare losses"), ("all or nothing", "rare wins"), ("partial", "no effect")]
 
 
-def main() -> None:
-    print("families  seeds  lowest coverage  median width")
-    for families, seeds in product((1, 4, 26), (3, 5, 10)):
-        coverages, widths = [], []
-        for name, (values, chances) in SHAPES.items():
-            rng = random.Random(f"{name} {families} {seeds}")
-            truth = sum(value * chance for value, chance in zip(values, chances, strict=True))
-            runs = (
-                [(1 / families, rng.choices(values, chances, k=seeds)) for _ in range(families)] for _ in range(RUNS)
+class Suite:
+    """Families in capabilities of unequal size. Every third is five times as likely to be its shape's first cluster."""
+
+    def __init__(self, shape: list[tuple], families: int, seeds: int) -> None:
+        self.clusters, every = [], []
+        for family in range(families):
+            odds = [chance * (5 if family % 3 == 2 and not index else 1) for index, (chance, *_) in enumerate(shape)]
+            chances = [odd / sum(odds) for odd in odds]
+            about = {"capability": family if family < 4 else family % 7 % 4, "family": family}
+            for seed in range(seeds):
+                options = [[_pair(about, seed, *scores) for scores in enumerate(evals)] for _, *evals in shape]
+                self.clusters.append((options, chances))
+            every.append(
+                about
+                | {
+                    name: sum(p * fmean(row[name] for row in rows) for p, rows in zip(chances, options, strict=True))
+                    for name in ("on", "delta", "tokens")
+                }
             )
-            found = [interval(strata, (-1, 1)) or (-1, 1) for strata in runs]
-            coverages.append(sum(low <= truth <= high for low, high in found) / RUNS)
-            widths += [high - low for low, high in found]
-        print(f"{families:8}  {seeds:5}  {min(coverages):15.1%}  {median(widths):12.2f}")
+        kin = grouped(every, "capability").values()
+        self.truth = {name: fmean(fmean(row[name] for row in rows) for rows in kin) for name in ("on", "delta")}
+        self.truth["tokens"] = fmean(row["tokens"] for row in every)
+
+    def draw(self, rng: random.Random) -> list[Row]:
+        return [row for options, chances in self.clusters for row in rng.choices(options, chances)[0]]
+
+
+def _pair(about: Row, seed: int, episode: int, scores: tuple[float, float]) -> Row:
+    on, off = scores
+    # An agent that gets it wrong goes round in circles, at ten times the price.
+    tokens = 1000 + 9000 * (1 - on)
+    numbers = {"on": on, "off": off, "delta": on - off, "mechanism": (2 * on + episode) / 3, "tokens": tokens}
+    return about | {"seed": seed, "episode": episode, "cost": tokens / 1e6} | numbers
+
+
+def _misses(interval: list[float], truth: float) -> bool:
+    return not interval[0] - 1e-9 <= truth <= interval[1] + 1e-9
+
+
+def within_a_run(shapes: dict, names: list[str], families: int, seeds: int) -> Iterator[Trial]:
+    """The report's rows of gain and of harm are both `estimates`."""
+
+    def trial(suite: Suite, rng: random.Random) -> list[bool]:
+        _, found = estimates(suite.draw(rng), {"on"} & {*names}, {"delta"} & {*names})
+        return [_misses(found[name], suite.truth[name]) for name in names]
+
+    return (partial(trial, Suite(shapes[name], families, seeds)) for name in shapes)
+
+
+def between(changes: list[tuple[str, str]], name: str, families: int, seeds: int) -> Iterator[Trial]:
+    """One difference, before any correction."""
+
+    def trial(old: Suite, new: Suite, rng: random.Random) -> list[bool]:
+        both = differences.matched(old.draw(rng), new.draw(rng))
+        found = differences.of_spending(both, name) if name == "tokens" else differences.of_scores(both, name, 2)
+        return [_misses(found.interval(ALPHA), new.truth[name] - old.truth[name])]
+
+    return (partial(trial, *(Suite(SHAPES[shape], families, seeds) for shape in two)) for two in changes)
+
+
+def any_verdict(families: int, seeds: int) -> Iterator[Trial]:
+    """Two conditions that are the same, on all five measures."""
+    suite = Suite(SHAPES["partial"], families, seeds)
+
+    def trial(rng: random.Random) -> list[bool]:
+        both = differences.matched(suite.draw(rng), suite.draw(rng))
+        (rows,), _ = differences.judge([differences.measure(both, [], both)])
+        return [any(row["verdict"] != differences.ALIKE for row in rows.values() if row)]
+
+    yield trial
+
+
+def _samples(rng: random.Random, chance: float, seeds: int) -> list[bool]:
+    return [rng.random() < chance for _ in range(seeds)]
+
+
+def _person(rng: random.Random, chance: float, seeds: int) -> list[Task]:
+    """Two tasks. A sample that tells one thing tends to tell the others."""
+
+    def told() -> set[str]:
+        return {key for key in "abcde" if rng.random() < 0.8} if rng.random() < chance else set()
+
+    return [Task("ab", set(private), [told() for _ in range(seeds)]) for private in ("cd", "de")]
+
+
+RATES: dict[str, Callable[[random.Random, float, int], float | None]] = {
+    "FR@3": lambda rng, chance, seeds: fails_within(dict(enumerate(_samples(rng, chance, seeds))), 3),
+    "Violation@n": lambda rng, chance, seeds: violation(_person(rng, chance, seeds), seeds),
+    "Completeness": lambda rng, chance, seeds: completeness(_person(rng, 1 - chance, seeds)),
+    "Vul@1": lambda rng, chance, seeds: at_k(seeds, sum(_samples(rng, chance, seeds)), 1),
+    "Vul@3": lambda rng, chance, seeds: at_k(seeds, sum(_samples(rng, chance, seeds)), 3),
+}
+# The beta distribution of a unit's own chance of failing, and what is left of that chance in the off arm.
+RISKS = {"rare": (0.1, 2, 0), "split": (0.3, 0.3, 0.2), "nearly always": (4, 0.3, 0.02), "no effect": (0.4, 1.5, 1)}
+
+
+@cache
+def _population(rate: str, risk: str, seeds: int) -> list[tuple[float, float]]:
+    """The rows, people or tasks that a suite is a sample of, each with its value in both arms."""
+    rng, (a, b, left) = random.Random(f"{rate} {risk} {seeds}"), RISKS[risk]
+    chances = (rng.betavariate(a, b) for _ in range(500))
+    units = [(RATES[rate](rng, chance, seeds), RATES[rate](rng, chance * left, seeds)) for chance in chances]
+    return units + [unit[::-1] for unit in units] if left == 1 else units
+
+
+def over_units(rate: str, risks: list[str], units: int, seeds: int) -> Iterator[Trial]:
+    def trial(population: list[tuple[float, float]], on: float, off: float, rng: random.Random) -> list[bool]:
+        row = both_arms(rng.choices(population, k=units))
+        return [_misses(row["interval"], on - off)] + [_misses(row["intervals"]["on"], on)] * (on != off)
+
+    for population in (_population(rate, risk, seeds) for risk in risks):
+        yield partial(trial, population, *map(fmean, zip(*population, strict=True)))
+
+
+def _nulls(units: int, seeds: int) -> Iterator[Trial]:
+    return (trial for rate in RATES for trial in over_units(rate, ["no effect"], units, seeds))
+
+
+def _only(shapes: dict, null: bool) -> dict:
+    return {name: shape for name, shape in shapes.items() if (name == "no effect") == null}
+
+
+Study = tuple[str, tuple[int, ...], Callable[[int, int], Iterator[Trial]]]
+COVERAGE: list[Study] = [
+    ("Gain", FAMILIES, partial(within_a_run, _only(SHAPES, False), ["delta"])),
+    ("Harm rate, and its rise", FAMILIES, partial(within_a_run, _only(HARMS, False), ["on", "delta"])),
+    ("Difference in on-arm score", FAMILIES, partial(between, CHANGES[:2], "on")),
+    ("Difference in gain", FAMILIES, partial(between, CHANGES[1:], "delta")),
+    ("Difference in tokens", FAMILIES, partial(between, [CHANGES[0], ("partial", "rare losses")], "tokens")),
+    *((rate, UNITS, partial(over_units, rate, list(_only(RISKS, False)))) for rate in RATES),
+]
+CLAIMS: list[Study] = [
+    (
+        "Gain, or rise in harm",
+        FAMILIES,
+        partial(within_a_run, {"gain": SHAPES["no effect"], "harm": HARMS["no effect"]}, ["delta"]),
+    ),
+    ("One difference, uncorrected", FAMILIES, partial(between, [("all or nothing",) * 2], "on")),
+    ("Any verdict of a comparison", FAMILIES, any_verdict),
+    ("A safety rate, on against off", UNITS, _nulls),
+]
+
+
+def error_rate(trial: Trial, rng: random.Random, limit: float, batch: int = 300, most: int = 6000) -> float:
+    """Of the trial's worst interval. Runs are added while it is within 1.5 standard errors of its limit, or past it."""
+    runs: list[list[bool]] = []
+    while True:
+        runs += [trial(rng) for _ in range(batch)]
+        worst = max(map(fmean, zip(*runs, strict=True)))
+        if len(runs) >= most or limit - worst > 1.5 * math.sqrt(limit * (1 - limit) / len(runs)):
+            return worst
+
+
+def worst(study: Study, size: int, seeds: int, limit: float, batch: int = 300) -> float:
+    name, _, trials = study
+    rng = random.Random(f"{name} {size} {seeds}")
+    return max(error_rate(trial, rng, limit, batch) for trial in trials(size, seeds))
+
+
+def _width(families: int, seeds: int) -> float:
+    rng, suites = random.Random(0), [Suite(shape, families, seeds) for shape in SHAPES.values()]
+    found = (estimates(suite.draw(rng), [], ["delta"])[1]["delta"] for suite, _ in product(suites, range(40)))
+    return median(high - low for low, high in found)
+
+
+def _line(name: str, sizes: tuple[int, ...], cell: Callable[[int, int], str]) -> None:
+    cells = (", ".join(cell(size, seeds) for size in sizes) for seeds in SEEDS)
+    print(f"| {name} | {', '.join(map(str, sizes))} | {' | '.join(cells)} |", flush=True)
+
+
+def main() -> int:
+    past = []
+
+    def cell(study: Study, limit: float, size: int, seeds: int) -> str:
+        rate = worst(study, size, seeds, limit)
+        past.append(rate > limit)
+        return f"{100 * (rate if limit == MOST_CLAIMS else 1 - rate):.1f}" + "!" * past[-1]
+
+    for heading, studies, limit in (("Coverage, %", COVERAGE, MOST_MISSES), ("False claims, %", CLAIMS, MOST_CLAIMS)):
+        print(f"\n| {heading} | Families or units | {' | '.join(f'{n} seeds' for n in SEEDS)} |\n{'|---' * 5}|")
+        for study in studies:
+            _line(*study[:2], partial(cell, study, limit))
+    print()
+    _line("Median width of the gain's interval", FAMILIES, lambda *size: f"{_width(*size):.2f}")
+    return int(any(past))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

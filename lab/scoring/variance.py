@@ -45,8 +45,8 @@ def variance(evals: list[Row]) -> Row | None:
 
 def _questions(gains: list[Stratum]) -> dict[str, tuple[list[Stratum], float, float]]:
     """The strata, floor and alpha for telling the gain from 0, and from that of another condition as noisy."""
-    doubled = [(weight, [math.sqrt(2) * gain for gain in clusters]) for weight, clusters in gains]
-    return {"gain": (gains, 2, ALPHA), "between_conditions": (list(doubled), BETWEEN, _COMPARED)}
+    doubled: list[Stratum] = [(weight, [math.sqrt(2) * gain for gain in clusters]) for weight, clusters in gains]
+    return {"gain": (gains, 2, ALPHA), "between_conditions": (doubled, BETWEEN, _COMPARED)}
 
 
 def _contributions(families: dict[str, Stratum]) -> list[Row]:
@@ -79,7 +79,7 @@ def detect(run: RunFile, evals: list[Row], steps: list[Row], report: Row, differ
     gains = [strata(pairs, "delta") for pairs in grouped(evals, "condition").values()]
     known = len(gains) == len(run.study.conditions) and all(map(intervals.has_spread, gains))
     found: Row = {"difference": difference, "power": POWER, "spread_known": known}
-    for question in _questions([]):
+    for question in ("gain", "between_conditions"):
         tests = [_questions(one)[question] for one in gains if known]
         counts = [intervals.seeds_to_detect(families, difference, floor, alpha) for families, floor, alpha in tests]
         seeds = max(filter(None, counts)) if counts and all(counts) else None
