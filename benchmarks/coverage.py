@@ -199,6 +199,17 @@ def worst(study: Study, size: int, seeds: int, limit: float, batch: int = 300) -
     return max(error_rate(trial, rng, limit, batch) for trial in trials(size, seeds))
 
 
+def rare_events(units: int) -> float:
+    """The exact lowest coverage of a difference that is 1 in a few units and else 0. It lies just past an interval."""
+    found = [both_arms([WON] * hits + [NEITHER] * (units - hits))["interval"] for hits in range(60)]
+
+    def coverage(p: float) -> float:
+        covering = (hits for hits, (low, high) in enumerate(found) if low <= p <= high)
+        return sum(math.comb(units, hits) * p**hits * (1 - p) ** (units - hits) for hits in covering)
+
+    return min(coverage(high + 1e-9) for _, high in found[:20])
+
+
 def _width(families: int, seeds: int) -> float:
     rng, suites = random.Random(0), [Suite(shape, families, seeds) for shape in SHAPES.values()]
     found = (estimates(suite.draw(rng), [], ["delta"])[1]["delta"] for suite, _ in product(suites, range(40)))
@@ -224,7 +235,9 @@ def main() -> int:
             _line(*study[:2], partial(cell, study, limit))
     print()
     _line("Median width of the gain's interval", FAMILIES, lambda *size: f"{_width(*size):.2f}")
-    return int(any(past))
+    exact = {units: rare_events(units) for units in (100, 500, 1500)}
+    print("Rare events, exact lowest coverage:", ", ".join(f"{p:.1%} with {units} units" for units, p in exact.items()))
+    return int(any(past) or min(exact.values()) < 1 - MOST_MISSES)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import sqlite3
 import uuid
 from contextlib import closing
 from functools import cache
-from itertools import product
+from itertools import count, product
 
 from harness import family
 from typer.testing import CliRunner
@@ -42,9 +42,10 @@ def stored(path, files, seeds, *scorers, conditions=None, status="complete", **s
         run = writing.RunWriter(path, connection)
         for index, scorer in enumerate(scorers):
             for file, seed in product(files, range(seeds)):
+                numbers = count()
                 for episode in file.family.episodes:
                     taught = episode.role == "learn"
-                    if given := {"on": 1} if taught else scorer(file.name, seed, int(episode.id[1:])):
+                    if given := {"on": 1} if taught else scorer(file.name, seed, next(numbers)):
                         for arm in ["on"] if taught else ["on", "off"]:
                             run.commit(_result(Key(index, file.name, seed, episode.id, arm), episode, given))
         run.set_status(status)

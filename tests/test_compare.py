@@ -1,5 +1,7 @@
 """`lab compare` and its gate, on run files made from given scores."""
 
+import json
+
 import pytest
 from given_scores import always, command, condition, printed, stored, tasks
 from harness import REPO
@@ -27,9 +29,9 @@ def verdicts(comparison):
 
 
 def gate(*arguments):
-    status = command("compare", *arguments, "--fail-on-regression").exit_code
-    found = printed("compare", *arguments, "--fail-on-regression")["gate"]
-    assert status == found["status"] == {"pass": 0, "fail": 1, "undecided": 4}[found["result"]]
+    ran = command("compare", *arguments, "--fail-on-regression", "--json")
+    found = json.loads(ran.stdout)["gate"]
+    assert ran.exit_code == found["status"] == {"pass": 0, "fail": 1, "undecided": 4}[found["result"]]
     return found
 
 
@@ -107,7 +109,10 @@ def test_changed_says_where_each_fact_was_lost(run):
 
     changed = printed("compare", before, after, "--changed")["comparisons"][0]["changed"]
 
-    assert [(one["family"], one["seed"], one["direction"]) for one in changed] == [("c", 1, "worse"), ("a", 0, "better")]
+    assert [(one["family"], one["seed"], one["direction"]) for one in changed] == [
+        ("c", 1, "worse"),
+        ("a", 0, "better"),
+    ]
     sentence = "In B, code was written, then overwritten by c/1/tidy-up/on."
     assert sentence in command("compare", before, after, "--changed").stdout
     assert "overwritten by `c/1/tidy-up/on.`" in command("compare", before, after, "--changed", "--markdown").stdout

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from lab.cli import authoring, checking, comparing, labelling, machine, reading, revisiting, running
+from lab.cli import authoring, checking, comparing, labelling, machine, reading, revisiting, running, viewing
 from lab.errors import BadInput
 from lab.text import printable
 
@@ -18,7 +18,8 @@ def build() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     runs = running.ablate, running.resume, revisiting.probe, revisiting.rescore, labelling.label
-    for command in (*runs, reading.report, comparing.compare, reading.trace, checking.check, authoring.new):
+    readers = reading.report, comparing.compare, viewing.view, reading.trace, viewing.export
+    for command in (*runs, *readers, checking.check, authoring.new):
         app.command()(command)
     app.command("list")(machine.list_all)
     app.command()(machine.doctor)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from lab.cli.options import AsJson, Run
+from lab.cli.viewing import write_page
 from lab.errors import BadInput
 
 
@@ -15,12 +16,18 @@ def report(
         float | None,
         typer.Option(metavar="SIZE", help="Say how many seeds would detect this difference, and the cost."),
     ] = None,
+    html: Annotated[str | None, typer.Option(metavar="FILE", help="Write the viewer's page as one file.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a run's gain and mechanism."""
+    from lab.places import typed_path
+
     if detect is not None and not 0 < detect <= 1:
         raise BadInput("--detect is a difference of score, above 0 and up to 1, such as 0.02.")
-    print_report(run, as_json, detect)
+    if html is not None:
+        write_page(run, typed_path(html))
+    if html is None or as_json or detect:
+        print_report(run, as_json, detect)
 
 
 def print_report(name: str, as_json: bool, detect: float | None = None) -> dict[str, Any]:

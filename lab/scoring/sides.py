@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 from lab.errors import BadInput
-from lab.runfile.reading import COUNTED, RunFile
+from lab.runfile.reading import COUNTED, RunFile, explained
 from lab.scoring.pairs import exclusions, pairs, planned
 from lab.scoring.strata import Row, grouped
 from lab.study import Condition, Study
@@ -49,18 +49,19 @@ class Side:
 def read(runs: Sequence[RunFile]) -> list[list[Side]]:
     found: list[list[Side]] = []
     for run in runs:
-        hashes = {row["name"]: row["hash"] for row in run.rows("select name, hash from families")}
-        first, steps, spent = sum(map(len, found)), planned(run), run.rows(_SPENT)
-        for row in spent:
-            row["cost"] = row["cost"] if run.study.conditions[row["condition"]].model.priced else None
-        groups = [grouped(rows, "condition") for rows in (pairs(run), exclusions(run), spent)]
-        found.append(
-            [
-                Side(_letter(first + index), run, index, hashes, steps, *(group[index] for group in groups))
-                for index in range(len(run.study.conditions))
-            ]
-        )
+        with explained(run.path):  # or a damaged file would be blamed on the last that was opened
+            found.append(list(_sides(run, sum(map(len, found)))))
     return found
+
+
+def _sides(run: RunFile, first: int) -> Iterator[Side]:
+    hashes = {row["name"]: row["hash"] for row in run.rows("select name, hash from families")}
+    steps, spent = planned(run), run.rows(_SPENT)
+    for row in spent:
+        row["cost"] = row["cost"] if run.study.conditions[row["condition"]].model.priced else None
+    groups = [grouped(rows, "condition") for rows in (pairs(run), exclusions(run), spent)]
+    for index in range(len(run.study.conditions)):
+        yield Side(_letter(first + index), run, index, hashes, steps, *(group[index] for group in groups))
 
 
 def _letter(number: int) -> str:
