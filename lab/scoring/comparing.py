@@ -175,7 +175,8 @@ def _gate(shared: list[_Shared], margin: float, dropped: list[Side]) -> Json:
             "The gate judges the on-arm score, and every eval that these runs share looks for harm. "
             "Add a suite such as core to both, or compare them without --fail-on-regression."
         )
-    alpha, rows = ALPHA / len(shared), []
+    alpha = ALPHA / len(shared)
+    rows: list[Row] = []
     for one in shared:
         row = gate.decide(one.measured["on"], margin, alpha, one.seeds, one.gap(margin))
         names = {"before": one.before.name, "after": one.after.name}
