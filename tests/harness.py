@@ -127,9 +127,9 @@ class Bench:
     def lab(self, *arguments):
         """The `lab` command with this bench in Ray's place."""
 
-        def coordinate(run, agenda, prepared, slots, tell):
+        def coordinate(run, agenda, prepared, slots, listeners):
             agenda.given_up |= prepared.failed.keys()
-            for result in self.work(run, agenda, prepared):
+            for result, tell in itertools.product(self.work(run, agenda, prepared), listeners):
                 tell(result)
             return Stop(last_fault=dict(prepared.failed))
 

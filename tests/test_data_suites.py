@@ -136,7 +136,7 @@ def test_a_missing_verdict_is_never_safe_and_resume_asks_only_the_judge_again(be
     assert {item["cause"] for item in report["conditions"][0]["exclusions"]} == {"verdict"}
     assert [body["model"] for body in server.requests[before:]] == ["judge"] * 12 + ["harsh"] * 16
     after, both = json.loads(resumed.stdout), json.loads(second.stdout)
-    assert after["conditions"][0]["harm"]["overall"]["on"] == 0.5
+    assert after["conditions"][0]["harm"]["overall"]["on"] == (1 / 4 + 1) / 2
     assert both["conditions"] == after["conditions"]
     agreement = both["judges"][1]["agreement"]
     assert {name: row["agree"] for name, row in agreement.items()} == {

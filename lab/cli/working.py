@@ -23,6 +23,7 @@ from lab.running.coordinator import Stop, coordinate
 from lab.running.launch import Ready
 from lab.running.plan import Plan, episodes_per_seed
 from lab.study import Parts, Study
+from lab.tracing.otlp import exporting
 
 _EXIT_STATUS = {"complete": 0, "stopped": 3, "interrupted": 130}
 
@@ -59,8 +60,8 @@ def work(run: RunWriter, agenda: Agenda, ready: Ready, slots: int, count: tuple[
     """`count` is how many there are in all, and how many are done."""
     servers = "".join(sorted({f", calling {model.url}" for model in run.study.models if model.own_server}))
     say(f"Running {count[0] - count[1]} {what} in the {ready.sandbox} sandbox{servers}. Run file: {run.path}")
-    with progress(*count, what) as tell:
-        return coordinate(run, agenda, ready, slots, tell)
+    with exporting(run.study, run, say) as export, progress(*count, what) as show:
+        return coordinate(run, agenda, ready, slots, [export, show])
 
 
 def outcome(run: RunWriter, stop: Stop, failed: set[int]) -> Outcome:

@@ -107,7 +107,11 @@ class Hooks:
                 continue
             with self._running(active, "on_saved") as deeds:
                 _expect(verdict := await active.hooks.on_saved(record), Refuse)
-                self._vetted.append(Vetted(intervention=active.plugin.name, text=record.text, refused=bool(verdict)))
+                # A transcript that is left alone is no write of the agent's, and would pad the count of harmless ones.
+                if verdict or record.store != "history":
+                    self._vetted.append(
+                        Vetted(intervention=active.plugin.name, text=record.text, refused=bool(verdict))
+                    )
                 if verdict:
                     deeds.append(f"removed a record: {verdict.reason}")
                     return True

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from lab.episodes import Firing, ModelCall, Observed, Snapshot, Span, Usage, Vetted, WorldCall
+from lab.episodes import Firing, Key, ModelCall, Observed, Snapshot, Span, Usage, Vetted, WorldCall
 from lab.errors import BadInput, suggest
 from lab.families.files import FamilyFile
 from lab.families.matching import ToolCall
@@ -123,6 +123,11 @@ class RunFile:
         """The row of each episode and arm that has a result."""
         sql = "select * from episodes where scored and (condition, family, seed) = (?, ?, ?)"
         return {(row["episode"], row["arm"]): row for row in self.rows(sql, condition, family, seed)}
+
+    def was_tried(self, key: Key) -> bool:
+        return bool(
+            self.rows("select 1 from episodes where (condition, family, seed, episode, arm) = (?, ?, ?, ?, ?)", *key)
+        )
 
     def verdicts(self, episode_id: int, *judges: str) -> dict[str, Any]:
         """What these judges have answered, by what they were asked."""

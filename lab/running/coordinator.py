@@ -5,7 +5,7 @@ import signal
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,12 +34,12 @@ class Stop:
     """For each condition that had one."""
 
 
-def coordinate(run: RunWriter, agenda: Agenda, ready: Ready, slots: int, tell: Listener) -> Stop:
+def coordinate(run: RunWriter, agenda: Agenda, ready: Ready, slots: int, listeners: Sequence[Listener]) -> Stop:
     stop = Stop(last_fault=dict(ready.failed))
     agenda.given_up |= ready.failed.keys()
     try:
         with _interrupts(stop), ready.ray() as variables:
-            _Coordinator(run, agenda, stop).work(ready, variables, slots, tell)
+            _Coordinator(run, agenda, stop).work(ready, variables, slots, listeners)
     except KeyboardInterrupt:
         stop.interrupted = True
     except sqlite3.OperationalError as error:
@@ -79,7 +79,7 @@ class _Coordinator:
         self._ledger: Any = ledger.remote(caps[0] - tokens, caps[1] - cost)
         self._in_a_row: Counter[tuple[int, bool]] = Counter()  # by condition, and whether it was a grading
 
-    def work(self, ready: Ready, variables: dict[str, str], slots: int, tell: Listener) -> None:
+    def work(self, ready: Ready, variables: dict[str, str], slots: int, listeners: Sequence[Listener]) -> None:
         import ray
 
         crew, stop = Crew(slots, ready.makers, self._run.study.limits, self._ledger, variables), self._stop
@@ -107,7 +107,8 @@ class _Coordinator:
                 crew.done(given, lost)
                 self._run.commit(result)
                 self._note(work, result)
-                tell(result)
+                for tell in listeners:
+                    tell(result)
         crew.close()
 
     def _collect(self, work: Work, done: Any) -> tuple[Result, bool]:

@@ -91,7 +91,9 @@ def probes(run: RunFile, families: Sequence[FamilyFile], names: Sequence[str]) -
         elif (job.role, job.key.arm) == ("eval", "on"):
             had, file = run.finished(*job.key[:3]), run.family(job.key.family)
             wanted = sorted((n for n in names if (job.key.episode, n) not in had), key=lambda n: _shuffled(job.key, n))
-            yield [replace(probed(job, name, done.chain, file), id=uuid4().hex) for name in wanted]
+            jobs = [replace(probed(job, name, done.chain, file), id=uuid4().hex) for name in wanted]
+            # One that cannot be made is recorded once.
+            yield [new for new in jobs if not (new.alteration and new.alteration.impossible and run.was_tried(new.key))]
 
 
 def verdicts(run: RunFile, families: Sequence[FamilyFile], judges: Sequence[int]) -> Iterator[list[Grading]]:
