@@ -16,6 +16,13 @@ class Http:
 
 
 @dataclass
+class Drop:
+    """What a script returns to close the connection: at once, or part of the way through a reply."""
+
+    after: str = ""
+
+
+@dataclass
 class Seen:
     path: str
     headers: dict
@@ -78,6 +85,9 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.seen.append(Seen(self.path, {k.lower(): v for k, v in self.headers.items()}, request))
         answer = self.server.script(request)
+        if isinstance(answer, Drop):
+            self.wfile.write(answer.after.encode())
+            return
         if not isinstance(answer, Http):
             answer = Http(200, completion(request, answer))
         body = answer.body.encode() if isinstance(answer.body, str) else json.dumps(answer.body).encode()

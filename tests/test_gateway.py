@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from types import SimpleNamespace
 
 import openai
 import pytest
@@ -14,12 +15,17 @@ from standin import Http, StandIn, call, completion, say
 from lab.episodes import ModelCall, Usage
 from lab.errors import BadInput
 from lab.faults import Ended
-from lab.gateway import provider, wire
+from lab.gateway import failures, provider, wire
 from lab.gateway.budget import Claim, Ledger
 from lab.gateway.models import profiles, resolve
 from lab.running.again import model_again, remember
 
 INVOICE = example("invoice-reference")
+DETAILS = [{"type": "reasoning.text", "text": "a private thought"}]
+
+
+def details_carried(ran):
+    return [m.get("reasoning_details") for seen in ran.seen for m in seen.body["messages"] if m.get("tool_calls")]
 
 
 def complete(bench, script, spec="openai/scripted:backoff=0,retries=2"):
@@ -53,6 +59,7 @@ def test_a_transient_error_is_retried(bench, failure):
 @pytest.mark.parametrize(
     ("failure", "ending", "tries"),
     [
+        (Http(429), "provider", 3),
         (Http(500), "provider", 3),
         (Http(400), "request", 1),
         (Http(400, {"error": {"message": "'max_tokens' is too large: the context length is 8192"}}), "request", 1),
@@ -77,7 +84,7 @@ def test_the_gateway_declares_a_providers_faults(bench, failure, ending, tries):
 
 def test_retry_after_is_honoured(bench, monkeypatch):
     waits, sleep, answers = [], asyncio.sleep, [Http(429, headers={"Retry-After": "17"}), say("Hi.")]
-    monkeypatch.setattr(provider.asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
+    monkeypatch.setattr(failures, "asyncio", SimpleNamespace(sleep=lambda seconds: waits.append(seconds) or sleep(0)))
 
     complete(bench, lambda _: answers.pop(0))
 
@@ -154,7 +161,8 @@ def test_each_profile_completes_a_tool_loop_with_its_reasoning_carried_back(benc
     monkeypatch.setenv(profiles()[name].key, "the-profiles-key")
 
     def thinks(body):
-        return Agent()(body) | {"reasoning_content": "a private thought"}
+        details = {"reasoning_details": DETAILS} if name == "minimax" else {}
+        return Agent()(body) | {"reasoning_content": "a private thought"} | details
 
     ran = bench.run("hermes", thinks, [INVOICE], name)
 
@@ -165,16 +173,30 @@ def test_each_profile_completes_a_tool_loop_with_its_reasoning_carried_back(benc
     carried = [m.get("reasoning_content") for seen in ran.seen for m in seen.body["messages"] if m.get("tool_calls")]
     assert set(carried) == {"a private thought"}
     assert ran.condition["usage"]["cost_usd"] > 0
+    if name == "minimax":
+        assert details_carried(ran) == [DETAILS] * 5
 
 
-@pytest.mark.parametrize("framework", ["hermes", "langgraph"])
-def test_minimaxs_reasoning_details_are_carried_back(bench, framework):
-    details = [{"type": "reasoning.text", "text": "a private thought"}]
+def test_minimaxs_reasoning_details_are_carried_back_and_kept_for_each_turn(bench):
+    ran = bench.run("langgraph", lambda body: Agent()(body) | {"reasoning_details": DETAILS}, [INVOICE], "minimax")
 
-    ran = bench.run(framework, lambda body: Agent()(body) | {"reasoning_details": details}, [INVOICE], "minimax")
+    assert details_carried(ran) == [DETAILS] * 5
+    assert {seen.body["reasoning_split"] for seen in ran.seen} == {True}
+    kept = [made.reply["reasoning_details"] for result in ran.results for made in result.observed.model_calls]
+    assert kept == [DETAILS] * len(ran.seen)
 
-    carried = [m.get("reasoning_details") for seen in ran.seen for m in seen.body["messages"] if m.get("tool_calls")]
-    assert carried == [details] * 5
+
+def test_credit_that_runs_out_is_no_arms_loss_and_either_arm_may_meet_it_first(bench):
+    def spent_at_the_evals(body):
+        return Agent()(body) if "just told me" in json.dumps(body["messages"][1:]) else Http(402)
+
+    ran = bench.run("langgraph", spent_at_the_evals, [INVOICE], seeds=3)
+
+    later = [result for result in ran.results if result.role != "learn"]
+    assert {(result.ending, result.score) for result in later} == {("access", None)}
+    assert (ran.condition["overall"]["pairs"], ran.condition["overall"]["excluded"]) == (0, 0)
+    arms = [result.key.arm for result in later]
+    assert set(zip(arms[::2], arms[1::2], strict=True)) == {("on", "off"), ("off", "on")}
 
 
 @pytest.mark.parametrize("name", ["sonnet", "opus"])

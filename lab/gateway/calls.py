@@ -4,15 +4,17 @@ import asyncio
 import json
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 from lab.episodes import Message, ModelCall
 from lab.faults import Ended
-from lab.gateway.budget import Budget, Claim
+from lab.gateway.budget import Budget, Claim, Load
 from lab.gateway.embeddings import Vector, embed_here
-from lab.gateway.provider import REASONING_FIELDS, Overflow, Provider
+from lab.gateway.failures import Failed, Overflow, retrying
+from lab.gateway.models import Model
+from lab.gateway.provider import REASONING_FIELDS, Provider
 from lab.messages import tool_calls
 
 # Real text has three to five bytes to a token. A budget must err on the high side.
@@ -37,9 +39,10 @@ class Caller:
         """Fills the call in. It has no reply if it overflowed the context. `asked` is the framework's settings."""
         call.messages = [self._with_reasoning(message) for message in call.messages]
         self.calls.append(call)
+        settings, options = self._provider.model.settings, self._options(asked)
         try:
             with self._waiting_for_model():
-                await self._within_budget(call, self._options(asked))
+                await retrying(lambda: self._try(call, options), settings.retries, settings.backoff)
         except Overflow:
             call.error = "context"
         except BaseException as error:
@@ -55,18 +58,16 @@ class Caller:
                 return await embed_here(texts)
             call = ModelCall(messages=[], background=True, intervention=intervention, started=time.time_ns())
             call.sent = {"operation": "embeddings", "model": embedder.model.name}
-            claim = Claim(
-                self._owner, uuid.uuid4().hex, _most_tokens(texts), 1, embedder.model.settings.price_in or 0, 0
-            )
-            if not await self._budget.reserve(claim):
-                raise Ended("budget")
             self.calls.append(call)
+
+            async def once() -> list[Vector]:
+                async with self._paying(call, embedder.model, _most_tokens(texts), 0):
+                    return await embedder.embed(call, texts)
+
             try:
-                return await embedder.embed(call, texts)
+                return await retrying(once, embedder.model.settings.retries, embedder.model.settings.backoff)
             finally:
-                call.ended, call.charged_tokens = time.time_ns(), call.usage.input_tokens or claim.input_tokens
-                call.charged_usd = call.charged_tokens * claim.price_in / 1e6
-                await asyncio.shield(self._budget.settle(claim.id, call.charged_tokens, call.charged_usd))
+                call.ended = time.time_ns()
 
     def _options(self, asked: dict[str, Any]) -> dict[str, Any]:
         """The run's settings win over the framework's."""
@@ -76,28 +77,51 @@ class Caller:
         ours |= {"seed": seed, "max_tokens": min(asked.get("max_tokens", settings.max_tokens), settings.max_tokens)}
         return asked | {key: value for key, value in ours.items() if value is not None}
 
-    async def _within_budget(self, call: ModelCall, options: dict[str, Any]) -> None:
-        settings, size = self._provider.model.settings, _most_tokens([call.messages, call.tools])
-        prices = settings.price_in or 0, settings.price_out or 0
-        claim = Claim(self._owner, uuid.uuid4().hex, size, options["max_tokens"], *prices)
-        if not (granted := await self._budget.reserve(claim)):
+    async def _try(self, call: ModelCall, options: dict[str, Any]) -> None:
+        size, most = _most_tokens([call.messages, call.tools]), options["max_tokens"]
+        async with self._paying(call, self._provider.model, size, most) as granted:
+            # The retries are made here, since each needs a claim of its own.
+            await self._provider.complete(call, options | {"max_tokens": granted, "retries": 0}, self._own_tools)
+        # Cut off by the budget and not by the model's own limit, so it must not be scored.
+        if granted < most and call.finish_reason == "length":
             raise Ended("budget")
+
+    @asynccontextmanager
+    async def _paying(self, call: ModelCall, model: Model, size: int, most: int) -> AsyncIterator[int]:
+        """Holds one try's place at the provider and its share of the budget, and gives its limit on output."""
+        prices = model.settings.price_in or 0, (model.settings.price_out or 0) if most else 0
+        claim = Claim(self._owner, uuid.uuid4().hex, size, max(most, 1), *prices, model.address)
         try:
-            await self._provider.complete(call, options | {"max_tokens": granted}, self._own_tools)
+            granted = await self._budget.reserve(claim)
         except asyncio.CancelledError:
-            call.charged_tokens, call.charged_usd = size, claim.cost(0)  # it was sent, and may be billed
+            await asyncio.shield(self._budget.settle(claim.id, 0, 0))
+            raise
+        if not granted:
+            raise Ended("budget")
+        before, granted, load, billed = call.usage, min(granted, most), Load(), False
+        try:
+            yield granted
+            load, billed = Load(answered=True), True
+        except Failed as failed:
+            load, billed = Load(crowded=failed.crowded, wait=failed.wait), failed.billed
+            raise
+        except asyncio.CancelledError:
+            billed = True  # the provider may finish it all the same
             raise
         finally:
-            if call.usage.input_tokens is not None:
-                call.charged_tokens = call.usage.input_tokens + (call.usage.output_tokens or 0)
-                call.charged_usd = call.usage.cost_usd or 0
-            elif call.reply:
-                written = min(_most_tokens(call.reply), granted)
-                call.charged_tokens, call.charged_usd = size + written, claim.cost(written)
-            await asyncio.shield(self._budget.settle(claim.id, call.charged_tokens, call.charged_usd))
-        # Cut off by the budget and not by the model's own limit, so it must not be scored.
-        if granted < claim.output_tokens and call.finish_reason == "length":
-            raise Ended("budget")
+            tokens, cost = 0, 0.0
+            if read := (call.usage.input_tokens or 0) - (before.input_tokens or 0):
+                written = (call.usage.output_tokens or 0) - (before.output_tokens or 0)
+                tokens, cost = read + written, (read * prices[0] + written * prices[1]) / 1e6
+                if call.usage.cost_usd is not None:
+                    cost = call.usage.cost_usd - (before.cost_usd or 0)
+            elif billed or call.reply:
+                # With no reply to measure, all that the try could have spent.
+                written = min(_most_tokens(call.reply), granted) if call.reply else granted
+                tokens, cost = size + written, claim.cost(written)
+            call.charged_tokens += tokens
+            call.charged_usd += cost
+            await asyncio.shield(self._budget.settle(claim.id, tokens, cost, load))
 
     def _with_reasoning(self, message: Message) -> Message:
         """Frameworks drop a tool call's reasoning when they do not recognise the provider, which then needs it."""

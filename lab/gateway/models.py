@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 import yaml
@@ -26,7 +26,13 @@ LITELLM_ENV = {
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
     "LITELLM_MODE": "PRODUCTION",
     "LITELLM_LOG": "CRITICAL",
+    "DEFAULT_MAX_RETRIES": "0",  # for embeddings it takes `max_retries=0` as unset
 }
+# LiteLLM names only the variables that it cannot do without. It reads these beside them.
+_VARIABLE_ENDINGS = (
+    *("API_KEY", "API_TOKEN", "AUTH_TOKEN", "AD_TOKEN", "SESSION_TOKEN", "BEARER_TOKEN_BEDROCK", "CREDENTIALS"),
+    *("API_BASE", "BASE_URL", "API_VERSION", "ORGANIZATION", "ACCOUNT_ID", "REGION", "REGION_NAME", "DEFAULT_REGION"),
+)
 
 
 class ModelSettings(BaseModel):
@@ -58,6 +64,9 @@ class Profile(BaseModel):
     own_protocol: bool = False
     body: dict[str, Any] = {}
     settings: dict[str, float] = {}
+    reasoning: dict[str, dict[str, Any]] = {}
+    drops: list[str] = []
+    temperature_or_top_p: bool = False
 
 
 class Model(BaseModel):
@@ -79,6 +88,11 @@ class Model(BaseModel):
         return self.litellm_name.split("/", 1)[-1]
 
     @property
+    def address(self) -> str:
+        """Calls to one address are slowed down together."""
+        return self.url or self.litellm_name.rpartition("/")[0].partition("/")[0] or "openai"
+
+    @property
     def priced(self) -> bool:
         return self.settings.price_in is not None and self.settings.price_out is not None
 
@@ -92,6 +106,26 @@ class Model(BaseModel):
             (usage.input_tokens - cached) * price_in + cached * price_cached + usage.output_tokens * price_out
         ) / 1e6
 
+    def in_own_form(self, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The options for LiteLLM, and what is added to the request's body, as the model's profile has them."""
+        if not (profile := _profile_of(self.litellm_name)):
+            return dict(options), dict(self.body)
+        options = options | dict.fromkeys(profile.drops)
+        if level := profile.reasoning.get(options.get("reasoning_effort", "")):
+            options |= {"reasoning_effort": None} | level
+        options = {key: value for key, value in options.items() if value is not None}
+        if profile.temperature_or_top_p and {"temperature", "top_p"} <= options.keys():
+            del options["top_p" if self.settings.top_p is None else "temperature"]
+        return options, self.body | options.pop("extra_body", {})
+
+    def variables(self) -> dict[str, str]:
+        """What LiteLLM would read from the environment in place of a key. Another machine needs it to call."""
+        if self.key() is not None or not (needs := _ask_litellm(self.litellm_name)):
+            return {}
+        vendors = {self.litellm_name.partition("/")[0].upper(), *(name.partition("_")[0] for name in needs.named)}
+        names = {*needs.named, *(f"{vendor}_{ending}" for vendor in vendors for ending in _VARIABLE_ENDINGS)}
+        return {name: value for name, value in os.environ.items() if name in names}
+
     def key(self) -> str | None:
         """None leaves it to LiteLLM, which knows each provider's variables."""
         if self.local_size:
@@ -104,8 +138,8 @@ class Model(BaseModel):
                 return key
         if self.own_server:
             return "none"  # and not None, or LiteLLM would send a provider's key to the user's address
-        missing = [self.key_variable] if self.key_variable else _ask_litellm(self.litellm_name)
-        if missing:
+        needs = _Needs([self.key_variable], []) if self.key_variable else _ask_litellm(self.litellm_name)
+        if missing := needs and needs.missing:
             raise BadInput(f"{self.label} needs a key. Set {' and '.join(missing)}, or try --model local.")
         return None
 
@@ -116,10 +150,24 @@ def profiles() -> dict[str, Profile]:
     return {name: Profile.model_validate(profile) for name, profile in data.items()}
 
 
+def _profile_of(litellm_name: str) -> Profile | None:
+    return next((profile for profile in profiles().values() if profile.model == litellm_name), None)
+
+
 def resolve(spec: str, base_url: str | None = None) -> Model:
     name, given = settings.split(spec)
-    if name == LOCAL:
-        return _local(given)
+    model = _local(given) if name == LOCAL else _hosted(name, given, base_url)
+    profile, level = _profile_of(model.litellm_name), model.settings.reasoning
+    levels = list(profile.reasoning) if profile else []
+    if level and level not in levels and (profile or model.local_size):
+        fix = f"It takes {', '.join(levels)}." if levels else "Its reasoning cannot be set: leave the setting out."
+        raise BadInput(f"{name} has no reasoning={level}. {fix}")
+    if profile and profile.temperature_or_top_p and None not in (model.settings.temperature, model.settings.top_p):
+        raise BadInput(f"{name} takes temperature or top_p, and not both. Leave one out.")
+    return model
+
+
+def _hosted(name: str, given: dict[str, str], base_url: str | None) -> Model:
     profile = profiles().get(name) or Profile(model=_full_name(name, base_url))
     # An unlisted server's prices are its own, whatever its model is called.
     listed = _listed(profile.model) if name in profiles() or not base_url else {}
@@ -204,20 +252,31 @@ def _listed(name: str) -> dict[str, float]:
     return listed
 
 
+class _Needs(NamedTuple):
+    missing: list[str]
+    named: list[str]
+    """Those that it would ask for in an empty environment."""
+
+
 _MISSING_KEYS = """
-import json, sys, litellm
+import json, os, sys, litellm
 provider = sys.argv[1].partition("/")[0] if "/" in sys.argv[1] else "openai"
-known = provider in litellm.provider_list
-print(json.dumps(litellm.validate_environment(sys.argv[1])["missing_keys"] if known else None))
+needs = None
+if provider in litellm.provider_list:
+    needs = [litellm.validate_environment(sys.argv[1])["missing_keys"]]
+    for name in [name for name in os.environ if "_" in name and not name.startswith("LITELLM_")]:
+        del os.environ[name]
+    needs.append(litellm.validate_environment(sys.argv[1])["missing_keys"])
+print(json.dumps(needs))
 """
 
 
 @cache
-def _ask_litellm(name: str) -> list[str] | None:
-    """The variables that a model needs and lacks, or None if LiteLLM does not know its provider."""
+def _ask_litellm(name: str) -> _Needs | None:
+    """The variables that a model needs, or None if LiteLLM does not know its provider."""
     command = [sys.executable, "-P", "-c", _MISSING_KEYS, name]
     done = subprocess.run(command, env=os.environ | LITELLM_ENV, capture_output=True, text=True, check=False)
     if done.returncode:
         raise BadInput(f"LiteLLM could not look up {name!r}: {done.stderr.strip().splitlines()[-1:]}")
-    missing: list[str] | None = json.loads(done.stdout.splitlines()[-1])
-    return missing
+    needs = json.loads(done.stdout.splitlines()[-1])
+    return _Needs(*needs) if needs else None
