@@ -109,8 +109,8 @@ def as_object(body: object) -> dict[str, Any]:
 def _meant(body: Mapping[str, Any]) -> int | None:
     if not isinstance(error := error_in(body), dict):
         return None
-    if error is body.get("base_resp"):
-        return _MINIMAX.get(_number(error["status_code"]))
+    if error == body.get("base_resp"):
+        return _MINIMAX.get(_number(error.get("status_code")))
     code = _number(error.get("code"))
     return code if 400 <= code < 600 else _ZAI.get(code)
 
