@@ -118,6 +118,10 @@ class Manifest(Form):
     notes: Many[str] = []
     """Shown under each report of it."""
 
+    def wall_seconds(self, limit: float) -> float:
+        """With the time for starting it, which a busy machine stretches several times over."""
+        return limit + 3 * self.start_seconds
+
     @field_validator("python")
     @classmethod
     def _is_a_range(cls, text: str) -> str:

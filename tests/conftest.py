@@ -34,8 +34,8 @@ def need():
 
 @pytest.fixture
 def sandbox(request, need):
-    """The kind that a test is parametrised with, or else the best one here."""
-    kind = getattr(request, "param", None) or next(kind for kind in KINDS if not _missing(kind))
+    """The kind that a test is parametrised with, or else the one here that builds quickest and still has walls."""
+    kind = getattr(request, "param", None) or next(k for k in ("bubblewrap", "docker", "process") if not _missing(k))
     need(f"the {kind} sandbox", _missing(kind))
     return kind
 

@@ -103,8 +103,8 @@ def _text(path):
     return " ".join(row[0] for row in rows).encode()
 
 
-@pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_resume_runs_only_what_is_missing(sandbox, tmp_path, how, status):
+def test_resume_runs_only_what_is_missing_after_ctrl_c(sandbox, tmp_path):
+    """The chaos run does the same after SIGKILL."""
     out, midway, carry_on = tmp_path / "run.db", threading.Event(), threading.Event()
 
     def script(body):
@@ -119,15 +119,15 @@ def test_resume_runs_only_what_is_missing(sandbox, tmp_path, how, status):
             assert midway.wait(300)
             second = lab("resume", out)
             # A terminal sends Ctrl-C to the whole group.
-            (os.killpg if how == signal.SIGINT else os.kill)(child.pid, how)
+            os.killpg(child.pid, signal.SIGINT)
             _, told = child.communicate(timeout=120)
         carry_on.set()
         before = query(out, "select * from episodes where scored order by id")
-        assert (child.returncode, read_report(out)["status"]) == (status, "interrupted")
+        assert (child.returncode, read_report(out)["status"]) == (130, "interrupted")
         resumed = lab("resume", out, "--json")
 
     assert (second.returncode, "Another lab is writing" in second.stderr) == (2, True)
-    assert how == signal.SIGKILL or f"lab resume {out}" in told.decode()
+    assert f"lab resume {out}" in told.decode()
     assert resumed.returncode == 0, resumed.stderr
     after = query(out, "select * from episodes where scored order by id")
     assert (0 < len(before) < 26, len(after), after[: len(before)]) == (True, 26, before)
@@ -152,7 +152,7 @@ def test_one_budget_stops_the_run_and_a_higher_one_finishes_it(sandbox, tmp_path
     assert json.loads(resumed.stdout)["conditions"][0]["overall"]["delta"] == pytest.approx(5 / 9)
 
 
-@pytest.mark.parametrize(("status", "reason"), [(500, "too many faults"), (401, "refused the key")])
+@pytest.mark.parametrize(("status", "reason"), [(500, "too many faults"), (402, "refused the key, the credit")])
 def test_a_failing_provider_stops_the_run_with_no_score(sandbox, tmp_path, status, reason):
     with StandIn(lambda _: Http(status)) as server:
         done = lab(*ablate(server, sandbox, tmp_path / "run.db", "--seeds", 50, "--concurrency", 2))
@@ -161,6 +161,7 @@ def test_a_failing_provider_stops_the_run_with_no_score(sandbox, tmp_path, statu
     assert (done.returncode, report["conditions"][0]["overall"]["delta"]) == (3, None)
     assert reason in report["reason"]
     assert len(server.seen) < 100
+    assert f"lab resume {tmp_path / 'run.db'}" in done.stderr
 
 
 _WATCHED = """

@@ -224,3 +224,10 @@ def test_the_walk_through_works_word_for_word(sandbox, tmp_path):
 
     assert list(ran) == ["new", "check", "ablate"]
     assert re.search(r"my-agent#\w+:shown=20", ran["ablate"].stdout)
+
+
+def test_a_failed_step_is_shown_with_the_frameworks_log(sandbox, tmp_path, capsys):
+    methods = r"def turn(self, text): print('no route to the \x1b[2Jstore'); raise KeyError"
+
+    assert not conformance.conforms(adapter(tmp_path / "logs", methods), sandbox)
+    assert re.search(r"KeyError\n +The end of its log:\n +no route to the \\x1b\[2Jstore", capsys.readouterr().out)

@@ -256,3 +256,26 @@ def test_calibration_fails_when_the_lab_misreads_an_agent(bench, monkeypatch):
     done = bench.lab("check", "--calibrate", "--sandbox", bench.sandbox)
 
     assert (done.returncode, "WRONG" in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize("framework", ["nanobot", "mem0", "command-example"])
+def test_probes_run_on_the_other_adapters(bench, framework):
+    record = {"store": "memory", "text": "The user's supplier reference is {{ code }}."}
+    other = {"store": "memory", "text": "The user likes long walks by the sea at dawn."}
+    ask = {"id": "ask", "role": "eval", "user": "What is my supplier reference?"}
+    file = family(
+        values={"code": {"pattern": "??-####"}},
+        facts={"code": {"marks": "{{ code }}"}},
+        preload=[record, other],
+        episodes=[
+            {"id": "again", "role": "learn", "teaches": "code", "user": "I quoted {{ code }} to the supplier."},
+            ask | {"checks": [{"reply": {"contains": "{{ code }}"}, "needs": "code"}]},
+        ],
+    )
+
+    ran = bench.run(framework, lambda body: say(first(REFERENCE, Request(body).system, "None.")), [file], probes=PROBES)
+
+    causal = ran.condition["overall"]["causal"]
+    assert [item for item in causal["not_probed"] if item["probe"] != "placebo"] == []
+    assert (ran.condition["overall"]["delta"], causal["knockout"], causal["follows_swap"]) == (1, 1, 1)
+    assert causal["placebo"] in {0, None}

@@ -132,13 +132,7 @@ def test_a_judges_request_for_json_is_answered(talk, name):
 @pytest.mark.parametrize(
     ("spec", "told"),
     [
-        ("minimax:reasoning=none", "cannot be set"),
-        ("minimax-global:reasoning=high", "cannot be set"),
-        ("local:reasoning=high", "cannot be set"),
-        ("glm:reasoning=low", "It takes none, high"),
-        ("moonshot/kimi-k2.6:reasoning=medium", "It takes none, high"),
-        ("deepseek:reasoning=medium", "It takes none, low, high"),
-        ("gpt:reasoning=minimal", "It takes none, low, medium, high"),
+        ("minimax:reasoning=none", "always reasons"),
         ("opus:temperature=1,top_p=0.5", "not both"),
     ],
 )
@@ -183,3 +177,21 @@ def test_the_litellm_releases_that_stole_keys_cannot_be_installed():
     (litellm,) = [wanted for wanted in map(Requirement, requires("ablation-lab")) if wanted.name == "litellm"]
 
     assert list(litellm.specifier.filter(["1.82.7", "1.82.8"])) == []
+
+
+@pytest.mark.parametrize(
+    ("spec", "level"),
+    [
+        ("minimax-global:reasoning=high", None),
+        ("local:reasoning=high", None),
+        ("glm:reasoning=low", "high"),
+        ("moonshot/kimi-k2.6:reasoning=medium", "high"),
+        ("deepseek:reasoning=medium", "high"),
+        ("gpt:reasoning=minimal", "low"),
+    ],
+)
+def test_a_level_that_the_provider_lacks_is_replaced_and_noted(spec, level):
+    model = resolve(spec)
+
+    assert (model.settings.reasoning, model.label) == (level, spec)
+    assert model.note.endswith(f"with reasoning={level}." if level else "without the setting.")

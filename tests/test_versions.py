@@ -98,7 +98,7 @@ def test_a_working_copy_runs_and_is_left_as_it_was(bench, tiny, checkout):
     assert ran.results[0].observed.reply == "first draft"
     assert contents(checkout) == before
     assert ran.condition["framework"].startswith("tiny@9.1+checkout.")
-    assert str(checkout) not in json.dumps(ran.condition)
+    assert str(checkout).encode() not in ran.path.read_bytes()
 
 
 @pytest.mark.parametrize("sandbox", ["process"], indirect=True)

@@ -44,6 +44,7 @@ tools:
   edit:
     writes: [memory, profile, skill]
     batch: edits
+    batched: [oldText, newText]
     spellings:
       - {does: remove, store: skill, with: {path: "skills/{id}/SKILL.md", oldText: "{old}", newText: ""}}
       - {does: replace, store: skill, with: {path: "skills/{id}/SKILL.md", oldText: "{old}", newText: "{text}"}}

@@ -1,5 +1,5 @@
 # With its notes out of the prompt, the reference agent retrieves only when it chooses to.
 framework: langgraph:notes_in_prompt=false
 scenarios: ./family.yaml
-seeds: 3
+seeds: 1
 concurrency: 2

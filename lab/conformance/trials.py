@@ -107,7 +107,8 @@ class Examiner:
         gateway = Gateway(job, self._rules(job)[0], Ledger())
         trial = partial(Trial, start=start)
         try:
-            async with self._pool.lend(self._build) as sandbox, asyncio.timeout(self._limits.timeout_seconds):
+            seconds = self._build.manifest.wall_seconds(self._limits.timeout_seconds)
+            async with self._pool.lend(self._build) as sandbox, asyncio.timeout(seconds):
                 await sandbox.restore(start)
                 async with sandbox.driver(self._settings, job.scene.now, gateway.handle):
                     await edit(sandbox)

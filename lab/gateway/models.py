@@ -19,6 +19,7 @@ from lab.episodes import Usage
 from lab.errors import BadInput, suggest
 
 LOCAL = "local"
+_LEVELS = ("none", "minimal", "low", "medium", "high")
 FALLBACK_KEY = "LAB_API_KEY"
 # LiteLLM would otherwise fetch its tables when it is imported, and read a .env file.
 LITELLM_ENV = {
@@ -81,6 +82,8 @@ class Model(BaseModel):
     body: dict[str, Any] = {}
     settings: ModelSettings
     local_size: str | None = None
+    note: str | None = None
+    """A setting that could not be followed."""
 
     @property
     def name(self) -> str:
@@ -160,8 +163,11 @@ def resolve(spec: str, base_url: str | None = None) -> Model:
     profile, level = _profile_of(model.litellm_name), model.settings.reasoning
     levels = list(profile.reasoning) if profile else []
     if level and level not in levels and (profile or model.local_size):
-        fix = f"It takes {', '.join(levels)}." if levels else "Its reasoning cannot be set: leave the setting out."
-        raise BadInput(f"{name} has no reasoning={level}. {fix}")
+        if level == "none" and profile:
+            raise BadInput(f"{name} always reasons, so reasoning=none would mislabel it. Leave the setting out.")
+        taken = next((other for other in _LEVELS[_LEVELS.index(level) :] if other in levels), None)
+        model.settings = model.settings.model_copy(update={"reasoning": taken})
+        model.note = f"{name} has no reasoning={level}, and runs {f'with reasoning={taken}' if taken else 'without the setting'}."
     if profile and profile.temperature_or_top_p and None not in (model.settings.temperature, model.settings.top_p):
         raise BadInput(f"{name} takes temperature or top_p, and not both. Leave one out.")
     return model

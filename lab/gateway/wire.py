@@ -1,11 +1,13 @@
-"""The OpenAI protocol, as frameworks see it. Providers are never streamed: the stream is built here."""
+"""The OpenAI protocol, as frameworks see it. Providers are never streamed: the stream is built here.
+
+The tests read it back with OpenAI's own client, whose types take seconds to import.
+"""
 
 import base64
 import json
 from array import array
 from typing import Annotated, Any
 
-from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, field_validator
 
 from lab.episodes import Message, ModelCall
@@ -73,14 +75,13 @@ def completion(call: ModelCall, model: str, number: int, stream: bool) -> HttpRe
     finish = "length" if call.finish_reason == "length" else "tool_calls" if tool_calls else "stop"
     if not stream:
         choice = {"index": 0, "message": reply, "finish_reason": finish}
-        whole = ChatCompletion.model_validate(head | {"object": "chat.completion", "choices": [choice], "usage": usage})
-        return 200, "application/json", json.dumps(whole.model_dump(exclude_unset=True))
+        whole = head | {"object": "chat.completion", "choices": [choice], "usage": usage}
+        return 200, "application/json", json.dumps(whole)
     deltas = [{key: value for key, value in reply.items() if key != "tool_calls"}]
     deltas += [{"tool_calls": [tool_call | {"index": index}]} for index, tool_call in enumerate(tool_calls)]
     bodies: list[dict[str, Any]] = [
         {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas
     ]
     bodies += [{"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]}, {"choices": [], "usage": usage}]
-    chunks = (ChatCompletionChunk.model_validate(head | {"object": "chat.completion.chunk"} | body) for body in bodies)
-    events = [json.dumps(chunk.model_dump(exclude_unset=True)) for chunk in chunks]
+    events = [json.dumps(head | {"object": "chat.completion.chunk"} | body) for body in bodies]
     return 200, "text/event-stream", "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"])

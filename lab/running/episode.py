@@ -192,7 +192,8 @@ class _Episode:
         """Waits for the work, until the gateway ends it or the wall-clock limit does."""
         task = asyncio.create_task(work)
         watched: list[asyncio.Future[Any]] = [task, ended] if ended else [task]
-        deadline = time.monotonic() - self.gateway.caller.waited + self._setup.rules.limits.timeout_seconds
+        allowed = self._setup.build.manifest.wall_seconds(self._setup.rules.limits.timeout_seconds)
+        deadline = time.monotonic() - self.gateway.caller.waited + allowed
         try:
             while not any(future.done() for future in watched):
                 if (left := deadline + self.gateway.caller.waited - time.monotonic()) <= 0:

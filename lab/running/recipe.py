@@ -30,7 +30,7 @@ PROVIDER = "provider"
 
 _WITH_PATHS = ("framework", "scenarios", "intervention", "data", "judge", "out")
 # A whole value, or what follows the @ of a checkout or the = of a setting.
-_PATH = re.compile(r"(?:^|(?<=[@=]))[^@=,:]+(?=$|[:,])")
+_PATH = re.compile(r"(?:^|(?<=[@=]))(?:(?:[/~]|\.\.?/).*?(?=[:,]\s*[\w.-]+\s*=|@[/~.]|$)|[^@=,:]+(?=$|[:,]))")
 
 
 def _word(value: Any) -> Any:
@@ -134,6 +134,8 @@ def plan(recipe: Recipe, say: Say, dry_run: bool = False) -> Planned:
         planned.embedder = None  # the default is on this machine already
     if recipe.base_url and not any(model.own_server for model in planned.models):
         raise BadInput("--model local starts its own server. For the one at --base-url, write --model openai/NAME.")
+    for note in dict.fromkeys(model.note for model in planned.models if model.note):
+        say(f"Warning: {note}")
     pins = Pins(
         versions={name: version(name) for name in ("ablation-lab", "litellm", "ray")},
         families={file.name: file.hash for file in scenarios.families},

@@ -38,7 +38,7 @@ def report(run: RunFile, detect: float | None = None) -> Json:
             "interventions": condition.intervention_labels,
             "sandbox": study.sandbox,
             "settle": study.settle,
-            "notes": condition.framework_notes,
+            "notes": [*condition.framework_notes, *filter(None, [condition.model.note])],
             "unsupported": condition.unsupported,
             **_rows(scored, left_out, probes, [step for step in steps if step["role"] == "eval"]),
             "variance": variance.variance(evals),

@@ -95,7 +95,13 @@ def limits():
 
 @pytest.fixture(scope="module")
 def ran(bench, limits):
-    return finished(bench.run("openclaw", clerk, [FORMS], slots=2, limits=limits))
+    return finished(bench.run("openclaw", clerk, [FORMS], slots=2, limits=limits, probes=("replay", "knockout")))
+
+
+def test_a_knockout_takes_the_gain_away(ran):
+    causal = ran.condition["overall"]["causal"]
+
+    assert (causal["knockout"], causal["not_probed"]) == (pytest.approx(1 / 3), [])
 
 
 def test_it_gives_the_gain_worked_out_by_hand(ran):

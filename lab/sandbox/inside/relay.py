@@ -81,6 +81,10 @@ class Relay:
             return await self._crash("The driver could not be imported.")
         return {"value": processes.warm_megabytes()}
 
+    async def do_log(self) -> Frame:
+        await asyncio.sleep(0.05)  # for the last of it
+        return {"value": self._log.decode(errors="replace")}
+
     async def do_put(self, chunk: str, first: bool) -> None:
         self._archive = (b"" if first else self._archive) + base64.b64decode(chunk)
 
