@@ -111,7 +111,7 @@ class Shelf:
         name, path = next((item for item in self._named() if item[0] == wanted), ("", None))
         if path is None:
             raise Missing("The viewer was not given that run.")
-        self._copies[name] = self._copies.pop(name, None) or _Copy(path)
+        self._copies[name] = self._copies.pop(name) if name in self._copies else _Copy(path)  # the last used goes last
         if len(self._copies) > _COPIES:
             self._copies.pop(next(iter(self._copies))).stack.close()
         return self._copies[name]

@@ -62,8 +62,8 @@ def served() -> str:
 def one_file(run: RunFile) -> str:
     name = run.path.stem
     addresses: list[Address] = [["report"], ["episodes"], *clusters(run)]
-    held = [[["runs"], _packed([about(name, run)])]]
-    held += [[[name, *address], _packed(document(run, address))] for address in addresses]
+    held: list[tuple[Address, str]] = [(["runs"], _packed([about(name, run)]))]
+    held += [([name, *address], _packed(document(run, address))) for address in addresses]
     data = json.dumps(held).replace("<", "\\u003c")
     ours, theirs = (re.sub(r"(?i)<(?=/script|!--)", r"\\x3C", text) for text in (script(), plotly()))
     rules = policy(f"{_hash(ours)} {_hash(theirs)}", _hash(style()), "'none'")

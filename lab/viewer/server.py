@@ -2,6 +2,7 @@
 
 import json
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -15,7 +16,7 @@ from lab.viewer.documents import Missing, Shelf
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _EVERYWHERE = {"0.0.0.0", "::"}
-_PARTS = {
+_PARTS: dict[str, tuple[str, Callable[[], str]]] = {
     "/": ("text/html", page.served),
     "/page.css": ("text/css", page.style),
     "/page.js": ("text/javascript", page.script),

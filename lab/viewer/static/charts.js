@@ -57,8 +57,8 @@ const namesAxis = (names) =>
 /** Keeps several conditions' points at one position apart. */
 const dodge = (at, count, width = 0.5) => (count > 1 ? (at / (count - 1) - 0.5) * Math.min(width, 0.16 * count) : 0);
 
-function chart(traces, layout) {
-  if (!traces.some((trace) => trace.x.length)) return el("p.empty", "Nothing is known here yet.");
+function chart(traces, layout, otherwise = "Nothing is known here.") {
+  if (!traces.some((trace) => trace.x.length)) return el("p.empty", otherwise);
   const box = el("div.chart");
   box.style.height = `${layout.height ?? 270}px`;
   const common = {

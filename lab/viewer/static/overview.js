@@ -121,14 +121,16 @@ function seedChart(shown) {
     const points = seeds(condition).map((row) => ({
       x: row.seed + dodge(position, shown.length, 0.3),
       y: row.delta,
-      about: [condition.label, `seed ${row.seed}: gain ${signed(row.delta)}`, `on ${fixed(row.on)}, off ${fixed(row.off)}`],
+      about: [condition.label, `seed ${row.seed}: gain ${signed(row.delta)}`, `on ${fixed(row.on)}, off ${fixed(row.off)}${row.incomplete ? ", incomplete" : ""}`],
       to: { ...condition.to, role: "eval", seed: row.seed },
     }));
-    return series(condition.index, points);
+    const symbol = seeds(condition).map((row) => (row.incomplete ? "circle-open" : "circle"));
+    return series(condition.index, points, { marker: { color: colour(condition.index), size: 9, symbol } });
   });
   const last = Math.max(0, ...shown.flatMap(seeds).map((row) => row.seed));
   const layout = { shapes, xaxis: axis("seed", { dtick: Math.ceil((last + 1) / 12), range: [-0.5, last + 0.5], zeroline: false }), yaxis: axis("gain", { rangemode: "tozero" }) };
-  return card("Seed by seed", "One seed's gain has no interval. The band is the 95% interval of the gain over all seeds.", chart(traces, layout));
+  const about = "The band is the 95% interval of the gain over all seeds. An open point lacks a family.";
+  return card("Seed by seed", about, chart(traces, layout, "This takes two seeds or more."));
 }
 
 function lostChart(shown, names) {
