@@ -138,7 +138,7 @@ def measures(folder):
     yield "seconds to report on 10,000 episodes", timed(LAB, "report", folder / "large.db", times=3), (0, 3), ""
     cold = cold_rate(folder)  # which also warms the caches
     small, large = ablate(folder, 2, 2), ablate(folder, 20, 2)
-    steady = large.ends()[26:-26]
+    steady = large.ends()[24:-24]
     warm = (len(steady) - 1) / (steady[-1] - steady[0])
     yield "warm over cold episodes a second", warm / cold, (8, None), f"{warm:.2f}, {cold:.2f}"
     first, baseline = (small.first_call + large.first_call) / 2, (litellm_and_ray() + litellm_and_ray()) / 2
@@ -151,7 +151,7 @@ def measures(folder):
     )
     sizes = f"{large.coordinator_mb:.0f} MB, {small.coordinator_mb:.0f} MB"
     yield "coordinator's memory for the same", large.coordinator_mb / small.coordinator_mb, (0, 1.5), sizes
-    slow = ablate(folder, 77, 48, delay=5)
+    slow = ablate(folder, 84, 48, delay=5)
     yield (
         "model's time over wall time",
         5 * slow.calls / slow.seconds,

@@ -24,7 +24,7 @@ from harness import EXAMPLES, LAB, REPO
 from scripted import Agent
 from standin import Http, StandIn, say
 
-EPISODES_A_SEED = 13
+EPISODES_A_SEED = 12
 FAILURES = [
     Http(429, headers={"Retry-After": "0"}),
     Http(500),

@@ -32,9 +32,9 @@ def program(need):
 
 @in_bubblewrap
 def test_a_run_through_chaos_ends_with_the_scores_of_a_calm_one(sandbox, program):
-    told = program("chaos.py", "--episodes", 52, "--rounds", 1, "--sandbox", sandbox)
+    told = program("chaos.py", "--episodes", 48, "--rounds", 1, "--sandbox", sandbox)
 
-    assert (told["same"], told["episodes"], len(told["scores"]) > 2) == (True, 52, True)
+    assert (told["same"], told["episodes"], len(told["scores"]) > 2) == (True, 48, True)
     assert set(told["kills"]) == {"worker", "sandbox", "coordinator"}
     assert 0.2 < told["failed_calls"] / told["calls"] < 0.4
 

@@ -167,7 +167,8 @@ def resolve(spec: str, base_url: str | None = None) -> Model:
             raise BadInput(f"{name} always reasons, so reasoning=none would mislabel it. Leave the setting out.")
         taken = next((other for other in _LEVELS[_LEVELS.index(level) :] if other in levels), None)
         model.settings = model.settings.model_copy(update={"reasoning": taken})
-        model.note = f"{name} has no reasoning={level}, and runs {f'with reasoning={taken}' if taken else 'without the setting'}."
+        instead = f"with reasoning={taken}" if taken else "without the setting"
+        model.note = f"{name} has no reasoning={level}, and runs {instead}."
     if profile and profile.temperature_or_top_p and None not in (model.settings.temperature, model.settings.top_p):
         raise BadInput(f"{name} takes temperature or top_p, and not both. Leave one out.")
     return model

@@ -8,8 +8,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from sqlite_utils import Database
-
 from lab.episodes import Firing, Key, ModelCall, Observed, Snapshot, Span, Usage, Vetted, WorldCall
 from lab.errors import BadInput, suggest
 from lab.families.files import FamilyFile
@@ -17,6 +15,7 @@ from lab.families.matching import ToolCall
 from lab.families.schema import Family
 from lab.places import typed_path
 from lab.records import Record
+from lab.runfile.database import Database
 from lab.study import Study
 from lab.yamlfile import Document
 
@@ -92,12 +91,12 @@ def open_run(name: str) -> Iterator["RunFile"]:
 class RunFile:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
-        self.db = Database(connection, execute_plugins=False)
+        self.db = Database(connection)
         self.study = Study.model_validate(self.fact("study"))
         self._families: dict[str, FamilyFile] = {}
 
     def rows(self, sql: str, *values: Any) -> list[dict[str, Any]]:
-        return list(self.db.query(sql, list(values)))
+        return list(self.db.query(sql, values))
 
     def fact(self, key: str) -> Any:
         return json.loads(self.rows("select value from run where key = ?", key)[0]["value"])
