@@ -36,9 +36,12 @@ def view(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
     """Open runs in a browser: from the gains down to each episode."""
+    import gc
     import ipaddress
     import threading
     import webbrowser
+
+    import scipy.special  # noqa: F401 - or the first page would wait for it
 
     from lab.cli.terminal import say
     from lab.runfile.reading import TRACES, locate, open_run
@@ -66,6 +69,8 @@ def view(
     with viewer, closing(shelf), suppress(KeyboardInterrupt):
         if not ipaddress.ip_address(str(viewer.server_address[0])).is_loopback:
             say("Warning: there is no password, so whoever can reach this address can read these runs.")
+        gc.freeze()  # a large report makes the collector walk every imported object, again and again
+        threading.Thread(target=shelf.prepare, daemon=True).start()
         print(viewer.url, flush=True)
         say("Ctrl-C stops the viewer.")
         if not no_browser:  # a text browser would not return until it was closed

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +106,11 @@ class Shelf:
                 if rest[0] not in copy.made:
                     copy.made[rest[0]] = encode(document(copy.run, rest))
             return copy.made[rest[0]]
+
+    def prepare(self) -> None:
+        """Works out the first page while the browser starts. The page itself will show what is wrong."""
+        with suppress(BadInput, Missing):
+            self.get([next((name for name, _ in self._named()), ""), "report"])
 
     def _copy(self, wanted: str | int) -> _Copy:
         name, path = next((item for item in self._named() if item[0] == wanted), ("", None))

@@ -92,7 +92,7 @@ function episodeColumn(side) {
     part("Needed facts", episode.evidence.map((evidence) => factBox(evidence, side))),
     part(
       "State",
-      episode.state.length ? folded(`Starts from ${counted(episode.state.length, "record")}`, () => recordList(episode.state)) : note("Starts from no listed record."),
+      episode.state.length ? folded(`Starts from ${counted(episode.state.length, "record")}`, () => recordList(episode.state)) : note(episode.arm === "off" ? "Nothing is carried over." : "Starts from no listed record."),
       episode.altered.length > 0 && folded("The records that the probe altered, as they were", () => recordList(episode.altered), true),
       changes && changes.map(difference),
       episode.refused.map((record) => el("p.banner.text", `Did not fit in ${record.store}: ${record.text} (${record.reason})`)),

@@ -144,7 +144,9 @@ function lostChart(shown, names) {
   });
   const most = Math.max(1, ...traces.flatMap((trace) => trace.x));
   const layout = { xaxis: axis("facts lost", { range: [0, most * 1.05], dtick: most < 8 ? 1 : undefined }), yaxis: namesAxis(Object.values(names)) };
-  return card("Where facts were lost", "Counts of the facts that on-arm evals needed, by the first thing that went wrong.", chart(traces, layout));
+  const none = shown.every((condition) => condition.overall.traced && !condition.diagnosis.lost.length);
+  const about = "Counts of the facts that on-arm evals needed, by the first thing that went wrong.";
+  return card("Where facts were lost", about, none ? el("p.empty", "No fact that could be traced was lost.") : chart(traces, layout));
 }
 
 function harmChart(shown) {

@@ -30,7 +30,8 @@ async function pairPage(at, run, runs) {
     const titled = (runName, text) => `${name === run.name ? "" : `${runName}: `}${text}, ${arm}`;
     sides = await Promise.all([sideOf(at, arm, titled(run.name, run.conditions[at.condition])), sideOf({ ...at, run: name, condition }, arm, titled(name, label))]);
   }
-  const probes = at.versus ? [] : await Promise.all(on.row.probes.map((name) => sideOf(at, name, `probe: ${name}`)));
+  const replayFirst = [...on.row.probes].sort((a, b) => (b === "replay") - (a === "replay") || a.localeCompare(b));
+  const probes = at.versus ? [] : await Promise.all(replayFirst.map((name) => sideOf(at, name, `probe: ${name}`)));
   const changed = sides.every((side) => side.cluster) && distinct(sides.map((side) => side.cluster.hash)).length > 1;
   return [
     el(
