@@ -22,6 +22,8 @@ services:
       --object-store-memory=268435456 --node-ip-address=$$(hostname -i)'
     environment:
       <<: *node
+      # Or Ray finds its address by routing towards a public one, even when it is given. It works on Linux too.
+      RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER: "0"
       OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
     shm_size: 512m
     volumes: [".:/study"]

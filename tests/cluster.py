@@ -5,6 +5,7 @@ It runs in a network namespace of its own, so that Ray can reach nothing. It pri
 
 import json
 import os
+import secrets
 import shutil
 import signal
 import subprocess
@@ -34,6 +35,8 @@ def node(address, folder, hidden, *arguments):
     (home := folder / address).mkdir()
     (home / "ray_bootstrap_config.yaml").write_text("{}")  # or Ray asks the cloud metadata addresses who hosts it
     own = {"HOME": str(home), "LAB_CACHE": str(home / "cache"), "NODE": address}
+    # Or a head finds its address by routing towards a public one, even when it is given. Ray refuses it on the others.
+    own["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0" if "--head" in arguments else "1"
     start = [Path(LAB).with_name("ray"), "start", "--block", f"--node-ip-address={address}", "--num-cpus=1", *arguments]
     hide = [
         "unshare",
@@ -59,6 +62,7 @@ def main(folder):
     os.environ.update(
         RAY_USAGE_STATS_ENABLED="0", UV_OFFLINE="1", RAY_health_check_period_ms="500", PYTHONUNBUFFERED="1"
     )
+    os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(16))
     (mine := folder / "mine").mkdir()
     shutil.copytree(REPO / "frameworks" / "prompt", mine / "framework")
     shutil.copy(example("invoice-reference"), mine)
@@ -113,6 +117,12 @@ def main(folder):
             "killed": nodes[1].poll(),
             "calls": {at: sum(f"[node {at}]" in json.dumps(seen) for seen in server.requests) for at in (HEAD, OTHER)},
             "built": [len(list(path.glob("cache/environments/*/"))) for path in (folder / HEAD, folder / OTHER, mine)],
+            # With no route out, Ray logs each look for one.
+            "looked_outside": [
+                path.name
+                for path in [*folder.glob("*.log"), *folder.glob("ray/session_2*/logs/*.*")]
+                if b"external connectivity" in path.read_bytes()
+            ],
             "keys": sorted({seen.headers["authorization"] for seen in server.seen}),
         }
         print(json.dumps(told))

@@ -51,6 +51,7 @@ def test_a_run_on_two_nodes_outlives_one_of_them(bench, program):
     row = told["report"]["conditions"][0]["overall"]
     assert (row["delta"], row["pairs"], row["excluded"]) == (0.5, 10, 0)
     assert all(told["calls"].values())
+    assert (told["looked_outside"], "external connectivity" in told["said"]) == ([], False)
     assert (told["built"], told["keys"]) == ([1, 1, 0], ["Bearer the-coordinators-key"])
 
 

@@ -12,12 +12,13 @@ import lab
 from lab.errors import BadInput
 from lab.frameworks import digest
 from lab.gateway.models import Model
+from lab.running.embedded import QUIET
 
 
 @contextmanager
 def cluster_ray(address: str, models: Sequence[Model]) -> Iterator[dict[str, str]]:
     """Yields the variables for its workers: those from which LiteLLM reads a key for itself."""
-    os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_UV_RUN_RUNTIME_ENV="0")
+    os.environ.update(QUIET)
     import ray
 
     try:

@@ -3,10 +3,11 @@
 import math
 import signal
 import sqlite3
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,7 +39,8 @@ def coordinate(run: RunWriter, agenda: Agenda, ready: Ready, slots: int, listene
     stop = Stop(last_fault=dict(ready.failed))
     agenda.given_up |= ready.failed.keys()
     try:
-        with _interrupts(stop), ready.ray() as variables:
+        # Ray prints its own warnings, such as that of a lost node, where the results go.
+        with _interrupts(stop), redirect_stdout(sys.stderr), ready.ray() as variables:
             _Coordinator(run, agenda, stop).work(ready, variables, slots, listeners)
     except KeyboardInterrupt:
         stop.interrupted = True

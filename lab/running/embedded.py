@@ -12,12 +12,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _LOCK = "ablation-lab.lock"
-_SETTINGS = {
+QUIET = {
     # Despite the name it works on Linux too. Without it, Ray finds its address by routing towards a public one.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
     # Under `uv run`, Ray would copy the working folder and build its environment again.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+_SETTINGS = QUIET | {
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
     # Loopback is open to every user of the machine, and the workers hold keys.
     "RAY_AUTH_MODE": "token",
