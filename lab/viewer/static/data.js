@@ -28,6 +28,7 @@ async function unpack(key) {
 }
 
 const loadCluster = (at) => load(at.run, "cluster", Number(at.condition), at.family, Number(at.seed));
+const isPair = (step) => !["learn", "preload"].includes(step.role);
 const clusterOf = ({ run, condition, family, seed }) => ({ run, condition, family, seed });
 
 /** The attempt that has the result, or else the last one. */

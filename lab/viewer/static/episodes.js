@@ -13,7 +13,7 @@ const OUTCOMES = {
 // For each filter, its label and the values by which a row passes it.
 const FILTERS = {
   condition: ["Condition", (row) => [row.condition]],
-  role: ["Role", (row) => [row.role]],
+  role: ["Role", (row) => (isPair(row) ? [row.role, "any pair"] : [row.role])],
   capability: ["Capability", (row) => [row.capability]],
   suite: ["Suite", (row) => [row.suite]],
   family: ["Family", (row) => [row.family]],
@@ -71,7 +71,7 @@ function episodeTable(rows, at, run, causes) {
   const several = run.conditions.length > 1;
   const cells = (row) => {
     const to = { ...clusterOf({ ...row, run: run.name }), episode: row.episode };
-    const paired = !["learn", "preload"].includes(row.role);
+    const paired = isPair(row);
     const happened = [
       row.lost.map((fact) => chip(`${fact.fact}: ${causes[fact.cause] ?? `lost at ${fact.stage}`}`, "bad")),
       row.excluded ? chip(`Excluded. ${row.excluded}`, "warn") : distinct(row.endings.map((ending) => ending.meaning)).map((text) => chip(text, "warn")),

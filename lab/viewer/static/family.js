@@ -58,7 +58,7 @@ function difference(change) {
 
 function timelineStep(step, cluster, at, report, row) {
   const on = attempt(cluster, step.episode, "on");
-  const learning = ["learn", "preload"].includes(step.role);
+  const learning = !isPair(step);
   const to = { ...at, episode: step.episode };
   const unchanged = step.changes ? "The state did not change." : "What it did to the state is unknown.";
   return el(

@@ -60,8 +60,8 @@ function headline(condition, report) {
       harm && figure("rise in harm", harms, harm.delta, harm.interval, signed),
       Object.keys(condition.families).length > 0 && [
         figure("gain", evals, row.delta, row.interval, signed),
-        figure("on", evals, row.on, row.intervals.on),
-        figure("off", evals, row.off, row.intervals.off),
+        figure("score on", evals, row.on, row.intervals.on),
+        figure("score off", evals, row.off, row.intervals.off),
         figure("mechanism", evals, row.mechanism, row.intervals.mechanism),
       ],
     ),

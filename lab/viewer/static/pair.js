@@ -20,7 +20,7 @@ function versusChoice(at, runs) {
 async function pairPage(at, run, runs) {
   const on = await sideOf(at, "on", "on");
   if (!on.row) return el("p.empty", "This run has no such episode. ", link("episodes", { run: run.name }, "See those that it has."));
-  const arms = ["learn", "preload"].includes(on.row.role) ? ["on"] : ["on", "off"];
+  const arms = isPair(on.row) ? ["on", "off"] : ["on"];
   const arm = at.arm ?? "on";
   let sides = await Promise.all(arms.map((name) => sideOf(at, name, name)));
   if (at.versus) {

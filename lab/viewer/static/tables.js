@@ -31,7 +31,7 @@ function gainRow(name, row, to) {
     behind(to, estimate(row.mechanism, row.intervals.mechanism)),
     behind(to, share(row.attributed, row.won)),
     behind(to, share(row.traced, row.facts)),
-    lost,
+    row.traced ? lost : estimate(null),
   ];
 }
 
@@ -93,7 +93,7 @@ function* ratesIn(found, path = []) {
 
 function suiteTables(condition) {
   return Object.entries(condition.suites).map(([suite, figures]) => {
-    const to = { ...condition.to, suite };
+    const to = { ...condition.to, suite, role: "any pair" };
     const count = (row) => behind(to, whole(row.n), row.missing > 0 && el("small", ` ${row.missing} missing`));
     // A few figures are of the on arm alone, or only a difference.
     const only = (row, name, write) => name in row && behind(to, estimate(row[name], row.interval, write));
@@ -124,7 +124,7 @@ function effectTable(report, shown, run) {
   const columns = Object.keys(measures).filter((name) => effects.some((effect) => effect[name]?.effect != null));
   const rows = effects.map((effect) => {
     const to = { run: run.name, condition: effect.condition, versus: effect.baseline_condition };
-    const cell = (name) => behind({ ...to, role: name === "harm" ? "harm" : name === "benefit" ? null : "eval" }, estimate(effect[name]?.effect, effect[name]?.interval, signed));
+    const cell = (name) => behind({ ...to, role: name === "harm" ? "harm" : name === "benefit" ? "any pair" : "eval" }, estimate(effect[name]?.effect, effect[name]?.interval, signed));
     const against = el("small", `against ${run.conditions[effect.baseline_condition]}`);
     return [[dot(effect.condition), starred(effect.interventions.join(" + "), effect), " ", against], effect.conclusion, ...columns.map(cell)];
   });
