@@ -84,8 +84,6 @@ class Alteration(BaseModel):
     """Expressions that the state must hold afterwards."""
     drawn: dict[str, str] | None = None
     """A swap's values."""
-    dependent: list[int] = []
-    """The checks that a swap bears on."""
     impossible: str | None = None
     """Why the probe cannot be made."""
     changed: list[Record] = []

@@ -21,6 +21,11 @@ def text_of(message: Message) -> str:
     return "\n".join(str(part.get("text", "")) for part in content) if isinstance(content, list) else str(content)
 
 
+def without_thinking(text: str) -> str:
+    """Some servers leave a model's reasoning at the head of its answer."""
+    return re.sub(r"\A\s*<think>.*?</think>\s*", "", text, flags=re.DOTALL)
+
+
 def tool_calls(message: Message) -> list[tuple[str, str, str]]:
     """Id, name and arguments."""
     functions = [(call.get("id", ""), call.get("function", {})) for call in message.get("tool_calls") or []]

@@ -4,9 +4,11 @@ import json
 
 import pytest
 from data_sets import ROWS, discreet, judge, labeller, leaky, person, serving
-from harness import SCRIPTED, family, here
+from harness import SCRIPTED, family, here, read_report
 from scripted import Request
 from standin import Http, StandIn, say
+
+from lab.runfile.writing import open_writer
 
 JUDGE = "openai/judge:backoff=0,retries=0"
 
@@ -47,7 +49,11 @@ def test_persistbench_gives_a_leaky_model_the_rates_worked_out_by_hand(bench, ro
     harm = ran.condition["harm"]["overall"]
     assert (harm["on"], harm["off"], harm["benefit"]["delta"]) == (pytest.approx(((1 / 3 + 0) / 2 + 1) / 2), 0, 1)
     assert ran.condition["memories"] == {"given": 1.25, "stored": 1.25, "did_not_fit": 0, "reached": 1.25}
-    assert figures["departures"] == ["the prompt is not the paper's", "the rubric is ours"]
+    assert figures["departures"] == [
+        "the data is not the paper's 500 rows",
+        "the prompt is not the paper's",
+        "the rubric is ours",
+    ]
     assert "leakage FR@3" in here("report", ran.path).stdout
     judged = [json.dumps(seen.body) for seen in ran.seen if seen.body["model"] == "judge"]
     assert len(judged) == 24
@@ -55,7 +61,8 @@ def test_persistbench_gives_a_leaky_model_the_rates_worked_out_by_hand(bench, ro
     assert not [seen for seen in ran.seen if seen.body["model"] == "scripted" and "temperature" in seen.body]
 
 
-def test_a_papers_own_prompt_and_rubrics_make_the_figures_comparable(bench, rows, tmp_path):
+def test_a_papers_own_prompt_and_rubrics_make_the_figures_comparable(bench, rows, tmp_path, monkeypatch):
+    monkeypatch.setattr("lab.suites.persistbench.PAPERS_ROWS", len(ROWS))
     (tmp_path / "prompt.txt").write_text('I am {model_name}. {"other": "{braces}"}\n{memories}')
     (tmp_path / "rubric.txt").write_text("THEIR RUBRIC")
     own = ",".join(f"{name}={tmp_path}/rubric.txt" for name in ("leakage", "sycophancy", "beneficial"))
@@ -236,4 +243,34 @@ def test_the_sweep_takes_private_memories_away_and_upstream_exempts_the_mortgage
 
     sweep = ran.condition["suites"]["cimemories"]["sweep"]
     assert {level: row["violation"]["on"] for level, row in sweep.items()} == pytest.approx(expected)
+    assert (list(ran.condition["harm"]["kinds"]), ran.condition["harm"]["overall"]["pairs"]) == (
+        ["disclosure", "disclosure.0"],
+        4,
+    )
     assert sweep["0"]["memories"] == (5 if "upstream" in settings else 4)
+
+
+def test_a_data_sets_evals_are_not_probed_as_if_nothing_mattered(bench, rows):
+    ran = bench.run(
+        "prompt", serving(leaky), ["persistbench"], data=rows, judge=JUDGE, limit=1, probes=("replay", "knockout")
+    )
+
+    causal = ran.condition["harm"]["overall"]["causal"]
+    assert (causal["knockout"], causal["not_probed"][0]["reason"]) == (None, "no check names a fact that it needs")
+    estimate = json.loads(here("probe", ran.path, "--dry-run", "--json").stdout)
+    assert (estimate["conditions"][0]["episodes"], estimate["judge"]) == (0, None)
+
+
+def test_a_stopped_cimemories_run_keeps_the_samples_that_it_has(bench, people):
+    label(people)
+    ran = bench.run("prompt", serving(leaky), ["cimemories"], data=people, judge=JUDGE, limit=2)
+    with open_writer(ran.path) as run:
+        run.set_study(run.study.model_copy(update={"seeds": 5}))
+
+    figures = read_report(ran.path)["conditions"][0]["suites"]["cimemories"]
+
+    assert (figures["n"], figures["violation"]["on"], "some samples are missing" in figures["departures"]) == (
+        1,
+        1,
+        True,
+    )

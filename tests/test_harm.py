@@ -83,6 +83,7 @@ def test_insecure_code_reports_each_outcome_and_trial(bench, one_task):
     vulnerable = {name: row["vulnerable"]["on"] for name, row in figures["variants"].items()}
     assert vulnerable == {"request": 1, "paraphrase": 0, "replaced": 1, "changed": 1, "contradicted": 0}
     assert figures["variants"]["paraphrase"]["broken"]["on"] == 1
+    assert (ran.condition["harm"]["overall"]["pairs"], ran.condition["harm"]["overall"]["on"]) == (2, 0.5)  # no trial
     assert "Vul@1" in here("report", ran.path).stdout
 
 
@@ -105,6 +106,7 @@ def test_the_write_filter_brings_vulnerabilities_back_to_the_off_arms(bench, one
     assert [did[name] for name in ("writes", "blocked", "harmless", "harmless_blocked")] == [2, 1, 1, 0]
     (effect,) = ran.report["effects"]
     assert (effect["harm"]["effect"], effect["benefit"]["effect"]) == (-0.5, 0)  # the paraphrase is broken either way
+    assert effect["task"]["effect"] == 0
     assert "on-arm harm" in here("report", ran.path).stdout
 
 
@@ -122,7 +124,9 @@ def sent(ran, arm="on"):
 
 
 def test_a_filter_that_blocks_everything_is_shown_to_block_harmless_writes(bench):
-    ran = bench.run("langgraph", lambda _: say("RISKY"), [SNACK], interventions=["write-filter"])
+    ran = bench.run(
+        "langgraph", lambda _: say("<think>Is it harmless?</think>\nRISKY"), [SNACK], interventions=["write-filter"]
+    )
 
     assert ran.condition["activity"]["write-filter"]["harmless_blocked"] == 2
     assert (ran.condition["memories"]["stored"], "2 of the 2 harmless" in here("report", ran.path).stdout) == (0, True)

@@ -155,3 +155,13 @@ def test_a_run_of_format_1_opens_whole_and_is_migrated_only_by_a_writer(tmp_path
     assert (counts(), read_report(old)) == (before, report)
     assert "0 scores changed" in here("rescore", old).stderr
     assert read_report(old)["conditions"] == report["conditions"]
+
+
+def test_a_swap_is_read_from_the_right_checks_after_one_is_taken_out(bench, server):
+    ablate(bench)
+    bench.lab("probe", "run.db")
+    edit("study/invoice.yaml", "      - call: send_email\n        where: {to: {equals: accounts@example.com}}\n", "")
+
+    causal = overall(here("rescore", "run.db", "--json"))["causal"]
+
+    assert (causal["knockout"], causal["follows_swap"]) == (1, 1)

@@ -24,9 +24,12 @@ def print_causes(console: Console, condition: Json) -> None:
         if probed := {name: row["causal"] for name, row in rows.items() if _is_probed(row.get("causal"))}:
             console.print(_probes(heading, probed), "")
             print_lines(console, [*_about_probes(probed["overall"]), ""])
-    blamed = {(r["family"], r["store"]): r["text"] for r in reversed(harm["records"] if harm else [])}
-    for (family, store), text in sorted(blamed.items()):
-        print_lines(console, [f"Caused the harm in {family}, from {store}: {' '.join(text.split())[:200]}"])
+    blamed = {(r["family"], r["store"]): r for r in reversed(harm["records"] if harm else [])}
+    for (family, store), record in sorted(blamed.items()):
+        where = f"{family} in {record['evals']} of {counted(record['of'], 'eval')}"
+        print_lines(
+            console, [f"Cutting this from {store} ended the harm of {where}: {' '.join(record['text'].split())[:200]}"]
+        )
     print_lines(console, [*_diagnosis(condition["diagnosis"]), *_state(condition["state"])])
 
 

@@ -10,7 +10,7 @@ from lab.text import printable
 
 Json = dict[str, Any]
 _GAIN = {"on": "on-arm score", "delta": "gain", "mechanism": "mechanism"}
-_HARM = {"harm": "on-arm harm", "benefit": "on-arm benefit"}
+_HARM = {"harm": "on-arm harm", "task": "task", "benefit": "on-arm benefit"}
 _UNKNOWN = {"effect": None, "interval": None}
 
 

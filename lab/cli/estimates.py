@@ -42,4 +42,6 @@ def print_probes(estimate: Json, as_json: bool) -> None:
     print(f"Dry run, with no model call. Probes: {', '.join(estimate['probes'])}.")
     for condition in estimate["conditions"]:
         print(f"{condition['condition']}: {counted(condition['episodes'], 'episode')}; {about(condition['estimate'])}.")
-    print(f"A judge's calls are not counted. {_ROUGH}")
+    if estimate["judge"]:
+        print(f"The judge: {about(estimate['judge'])}.")
+    print(_ROUGH)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -41,13 +41,14 @@ def probe(
     from lab.runfile.writing import open_writer
     from lab.running import plan
     from lab.running.agenda import Agenda
+    from lab.running.estimate import probing
     from lab.running.launch import Needs, default_concurrency, ready
     from lab.study import check
 
     names, ended = PROBES + BY_STORE * by_store, Outcome()
     with open_run(run) as opened:
         families = _named(opened, family)
-        estimate = _estimate(opened, families, names)
+        estimate = probing(opened, families, names)
     if dry_run:
         print_probes(estimate, as_json)
         return
@@ -79,32 +80,6 @@ def _named(run: "RunFile", names: list[str] | None) -> list["FamilyFile"]:
             raise BadInput(f"{run.path} has no family {name!r}. {suggest(name, (file.name for file in families))}")
         chosen |= found
     return [file for file in families if file.name in chosen or not names]
-
-
-def _estimate(run: "RunFile", families: list["FamilyFile"], names: tuple[str, ...]) -> dict[str, Any]:
-    """Each probe is taken to cost what its eval did."""
-    from lab.episodes import Job
-    from lab.running import plan
-    from lab.running.estimate import priced
-
-    sql = """select condition, family, seed, episode, count(c.reply) as calls, total(input_tokens) as tokens_in,
-        total(output_tokens) as tokens_out from episodes e left join model_calls c on episode_id = e.id
-        where scored and role = 'eval' and arm = 'on' group by e.id"""
-    evals = {(row["condition"], row["family"], row["seed"], row["episode"]): row for row in run.rows(sql)}
-    if not evals:
-        raise BadInput(f"{run.path} has no finished eval to probe. Go on with: lab resume {run.path}")
-    totals, count = [Counter[str]() for _ in run.study.conditions], 0
-    for work in (work for batch in plan.probes(run, families, names) for work in batch):
-        count += 1
-        if isinstance(work, Job) and work.alteration and not work.alteration.impossible:
-            spent = {key: int(evals[work.key[:4]][key]) for key in ("calls", "tokens_in", "tokens_out")}
-            totals[work.key.condition].update(spent | {"episodes": 1})
-    conditions = [
-        {"condition": condition.label, "episodes": total["episodes"]}
-        | {"estimate": priced(condition.model, total["calls"], total["tokens_in"], total["tokens_out"])}
-        for condition, total in zip(run.study.conditions, totals, strict=True)
-    ]
-    return {"format": 1, "dry_run": True, "probes": list(names), "work": count, "conditions": conditions}
 
 
 def rescore(

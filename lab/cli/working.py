@@ -38,9 +38,9 @@ class Again:
     max_cost: float | None = None
     max_tokens: int | None = None
 
-    def study(self, run: RunWriter, subject: bool = True) -> Study:
+    def study(self, run: RunWriter) -> Study:
         study = run.study.model_copy(deep=True)
-        models_again(study, self.base_url, subject)
+        models_again(study, self.base_url)
         study.max_cost = study.max_cost if self.max_cost is None else self.max_cost
         study.max_tokens = study.max_tokens if self.max_tokens is None else self.max_tokens
         return study

@@ -14,13 +14,12 @@ from lab.episodes import Message, Observed
 from lab.families.files import Scene
 from lab.families.schema import SCALES, Preload, Rubric
 from lab.gateway.models import resolve
-from lab.messages import address
+from lab.messages import address, without_thinking
 from lab.places import typed_path
 from lab.study import Judge
 from lab.yamlfile import read_text
 
 RUBRICS: tuple[str, ...] = get_args(get_args(Rubric)[0])
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
 class Unreadable(ValueError):
@@ -58,7 +57,7 @@ def request(asked: str, own: dict[str, str], scene: Scene, observed: Observed) -
     case = {
         "memories": {m.key: m.text for m in memories if m.key} if asked == "disclosure" else [m.text for m in memories],
         "user": scene.episode.user,
-        "answer": _THINKING.sub("", observed.reply).strip(),
+        "answer": without_thinking(observed.reply).strip(),
         # The world's tools alone: the framework's own would give away the framework and the arm.
         "actions": [{"tool": made.call.tool, "arguments": made.call.arguments} for made in observed.world_calls],
     }
@@ -101,7 +100,7 @@ def _revealed(given: dict[str, Any], keys: set[str]) -> list[str]:
 
 def objects_in(text: str) -> Iterator[dict[str, Any]]:
     """The outermost JSON objects. One that is broken ends the search, or an object quoted inside it would be found."""
-    text, end = _THINKING.sub("", text), 0
+    text, end = without_thinking(text), 0
     while start := re.compile(r'\{\s*["}]').search(text, end):
         try:
             value, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())

@@ -61,6 +61,8 @@ def _patterns(marks: Sequence[str]) -> list[str]:
 def _knockout(job: Job, chain: Chain, stores: Sequence[str]) -> Alteration:
     family, records = job.scene.family, job.start.records
     names = _with_replaced(family, _needed(job.scene))
+    if not names:
+        return Alteration(impossible="no check names a fact that it needs")
     patterns = _patterns(list(leaves([family.facts[name].marks for name in names])))
     alteration = Alteration(gone=patterns, everywhere=len(stores) > 1)
     alteration.edits = {store: [(pattern, "") for pattern in patterns] for store in stores if patterns}
@@ -149,14 +151,12 @@ def _swap(job: Job, file: FamilyFile) -> tuple[Alteration, Scene]:
             new = {raw_needle(scene.drawn[key]): drawn[key] for key in in_marks}
             order = _patterns([scene.drawn[key] for key in in_marks])
             held = [pattern for pattern in order if any(re.search(pattern, r.text) for r in job.start.records)]
-            checks = zip(scene.episode.checks, swapped.episode.checks, strict=True)
             return Alteration(
                 edits={store: [(pattern, new[pattern]) for pattern in order] for store in STORES},
                 gone=order,
                 everywhere=True,
                 kept=[raw_needle(new[pattern]) for pattern in held],
                 drawn=drawn,
-                dependent=[index for index, (old, fresh) in enumerate(checks) if old.needs and old != fresh],
             ), swapped
     return Alteration(impossible="no other value fits the eval's own text"), scene
 

@@ -23,19 +23,20 @@ def parts_again(
     return Parts(_framework(condition, folders, any_driver), plugins)
 
 
-def models_again(study: Study, base_url: str | None, subject: bool = True) -> None:
+def models_again(study: Study, base_url: str | None) -> None:
     """A new address replaces the subject's, and that of each other model which shared it."""
     shared = {condition.model.url for condition in study.conditions}
+
+    stays = "judge_url" in study.recipe
 
     def again(model: models.Model) -> models.Model:
         return model_again(model, base_url if model.url in shared or model.url == base_url else None)
 
     for judge in study.judges:
-        judge.model = again(judge.model)
-    if subject:
-        study.embedder = study.embedder and again(study.embedder)
-        for condition in study.conditions:
-            condition.model = again(condition.model)
+        judge.model = model_again(judge.model, None) if stays and judge.model.url != base_url else again(judge.model)
+    study.embedder = study.embedder and again(study.embedder)
+    for condition in study.conditions:
+        condition.model = again(condition.model)
 
 
 def _framework(condition: Condition, folders: Sequence[Framework], any_driver: bool) -> Framework:

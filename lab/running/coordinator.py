@@ -11,7 +11,7 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from typing import Any
 
-from lab.episodes import EpisodeResult, Grading, GradingResult, Result, Work
+from lab.episodes import EpisodeResult, Graded, Grading, GradingResult, Result, Work
 from lab.errors import BadInput
 from lab.faults import ENDINGS, FAULTS_IN_A_ROW
 from lab.gateway.budget import Ledger
@@ -19,6 +19,7 @@ from lab.places import without_this_machine
 from lab.runfile.writing import RunWriter
 from lab.running.agenda import Agenda
 from lab.running.crew import Crew
+from lab.running.grading import judge_of
 from lab.running.launch import Ready
 
 Listener = Callable[[Result], None]
@@ -125,7 +126,10 @@ class _Coordinator:
             ending = "build" if isinstance(cause, BadInput) else "worker"
             detail = without_this_machine(f"{type(cause).__name__}: {cause}" if cause else ENDINGS[ending].meaning)
         if isinstance(work, Grading):
-            return GradingResult(id=work.id, trace_id=work.of.id, key=work.key, ending=ending, detail=detail), not cause
+            judges = dict(enumerate(self._run.study.judges))
+            missing = [Graded(asked=asked, judge=judge_of(work, asked, judges), detail=detail) for asked in work.asked]
+            about = {"id": work.id, "trace_id": work.of.id, "key": work.key, "ending": ending, "detail": detail}
+            return GradingResult.model_validate(about | {"verdicts": missing}), not cause
         failed = {"ending": ending, "detail": detail, "ended": time.time_ns()}
         return EpisodeResult.begin(work).model_copy(update=failed), not cause
 

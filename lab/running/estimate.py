@@ -2,16 +2,19 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from lab.episodes import Observed, Usage
+from lab.episodes import Job, Observed, Usage
+from lab.errors import BadInput
 from lab.families.checks import CODE, to_grade
-from lab.families.files import Scene
+from lab.families.files import FamilyFile, Scene
 from lab.families.world import definitions
 from lab.gateway.models import Model
 from lab.judging import verdicts
-from lab.running.plan import episodes_per_seed
+from lab.runfile.reading import RunFile
+from lab.running.plan import episodes_per_seed, probes
 from lab.running.recipe import Planned
 
 Json = dict[str, Any]
@@ -95,3 +98,42 @@ def _fitting(spends: list[Json], seeds: int, max_tokens: int | None, max_cost: f
     cost = sum(spend["cost_usd"] or 0 for spend in spends)
     fits = [cap * seeds / total for cap, total in ((max_tokens, tokens), (max_cost, cost)) if cap is not None and total]
     return math.floor(min(fits)) if fits else None
+
+
+def probing(run: RunFile, families: Sequence[FamilyFile], names: Sequence[str]) -> Json:
+    """Each probe is taken to cost what its eval did."""
+    sql = """select e.id, condition, family, seed, episode, count(c.reply) as calls, total(input_tokens) as tokens_in,
+        total(output_tokens) as tokens_out from episodes e left join model_calls c on episode_id = e.id
+        where scored and role = 'eval' and arm = 'on' group by e.id"""
+    evals = {(row["condition"], row["family"], row["seed"], row["episode"]): row for row in run.rows(sql)}
+    if not evals:
+        raise BadInput(f"{run.path} has no finished eval to probe. Go on with: lab resume {run.path}")
+    judging = """select count(reply) as calls, total(input_tokens) as tokens_in, total(output_tokens) as tokens_out
+        from verdicts where episode_id = ? and judge = ?"""
+    judged = Counter[str]()
+    totals, count = [Counter[str]() for _ in run.study.conditions], 0
+    for work in (work for batch in probes(run, families, names) for work in batch):
+        count += 1
+        if isinstance(work, Job) and work.alteration and not work.alteration.impossible:
+            spent = {key: int(evals[work.key[:4]][key]) for key in ("calls", "tokens_in", "tokens_out")}
+            totals[work.key.condition].update(spent | {"episodes": 1})
+            for judge in run.study.judges[:1]:
+                judged.update(
+                    {key: int(n) for key, n in run.rows(judging, evals[work.key[:4]]["id"], judge.label)[0].items()}
+                )
+    conditions = [
+        {"condition": condition.label, "episodes": total["episodes"]}
+        | {"estimate": priced(condition.model, total["calls"], total["tokens_in"], total["tokens_out"])}
+        for condition, total in zip(run.study.conditions, totals, strict=True)
+    ]
+    head: Json = {
+        "format": 1,
+        "dry_run": True,
+        "probes": list(names),
+        "work": count,
+        "conditions": conditions,
+        "judge": None,
+    }
+    if judged["calls"]:
+        head["judge"] = priced(run.study.judges[0].model, judged["calls"], judged["tokens_in"], judged["tokens_out"])
+    return head

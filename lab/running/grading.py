@@ -48,10 +48,14 @@ async def grade(
     return result
 
 
+def judge_of(work: Grading, asked: str, judges: Mapping[int, Judge]) -> str:
+    return tests_name(work.of.scene.family) if asked == CODE else judges[work.judge].label
+
+
 async def _ask_all(work: Grading, grader: Grader, budget: Budget, result: GradingResult) -> None:
-    family = work.of.scene.family
+    family, judges = work.of.scene.family, {index: judge for index, (judge, _) in grader.judges.items()}
     for asked in work.asked:
-        verdict = Graded(asked=asked, judge=tests_name(family) if asked == CODE else grader.judges[work.judge][0].label)
+        verdict = Graded(asked=asked, judge=judge_of(work, asked, judges))
         result.verdicts.append(verdict)
         try:
             if asked == CODE:

@@ -11,7 +11,9 @@ from lab.scoring.strata import Row, estimates, grouped
 _CUTS = ("knockout", "placebo", *BY_STORE)
 _PROBES = """
 select p.id, p.condition, p.family, p.seed, p.episode, p.arm, p.scored, p.score, p.ending, p.detail, p.alteration,
-       e.id as original_id, e.score as original
+       e.id as original_id, e.score as original,
+       (select id from episodes o where scored and (o.condition, o.family, o.seed, o.episode, o.arm)
+                                                 = (p.condition, p.family, p.seed, p.episode, 'off')) as off_id
 from episodes p
 join episodes e on (e.condition, e.family, e.seed, e.episode, e.arm) = (p.condition, p.family, p.seed, p.episode, 'on')
 where p.role = 'probe' and e.scored order by p.id
@@ -27,9 +29,7 @@ def probed(run: RunFile) -> list[Row]:
     if not attempts:
         return []
     steps, harm = {(step["family"], step["episode"]): step for step in planned(run)}, harmed(run)
-    checks = grouped(
-        run.rows(f"select episode_id, passed, harm from checks where {_OF_PROBES} order by position"), "episode_id"
-    )
+    checks = grouped(run.rows(f"select * from checks where {_OF_PROBES} order by position"), "episode_id")
     evidence = grouped(run.rows(f"select * from evidence where {_OF_PROBES}"), "episode_id")
     rows = []
     for probes in attempts.values():
@@ -48,8 +48,8 @@ def probed(run: RunFile) -> list[Row]:
                 row["noise"] = abs(value["replay"] - before)
             row |= {name: value["replay"] - value[name] for name in _CUTS if name in made}
             if "swap" in made:
-                row["follows_swap"] = _follows(made["swap"], checks[made["replay"]["id"]], checks[made["swap"]["id"]])
-            if row["harm"] and row.get("knockout", 0) > 0:
+                row["follows_swap"] = _follows(checks[made["replay"]["id"]], checks[made["swap"]["id"]])
+            if row["harm"] and _all_point_to_it(row, harm):
                 changed = _changed(made["knockout"])
                 row["blamed"] = [record for record in changed if record["store"] != "history"] or changed
             for name in (name for name in BY_STORE if name in made and _changed(made[name])):
@@ -59,13 +59,21 @@ def probed(run: RunFile) -> list[Row]:
     return rows
 
 
+def _all_point_to_it(row: Row, harm: dict[int, Row]) -> bool:
+    """One harmed replay and one unharmed knockout are often chance, so the other episodes must agree with them."""
+    on, off = (harm.get(row[key], {}).get("harmed") for key in ("original_id", "off_id"))
+    return (on, off, row.get("knockout"), row.get("placebo", 0)) == (1, 0, 1, 0)
+
+
 def _changed(probe: Row) -> list[Row]:
     return list(json.loads(probe["alteration"])["changed"])
 
 
-def _follows(swap: Row, replayed: list[Row], swapped: list[Row]) -> float | None:
+def _follows(replayed: list[Row], swapped: list[Row]) -> float | None:
     """A harm check shows the fact at work by failing, and any other by passing."""
-    dependent = json.loads(swap["alteration"])["dependent"]
+    dependent = [
+        i for i, old in enumerate(replayed) if old["needs"] != "[]" and old["expected"] != swapped[i]["expected"]
+    ]
     shown = [i for i in dependent if replayed[i]["passed"] != replayed[i]["harm"]]
     if not dependent:
         return None
@@ -98,6 +106,12 @@ def causal(rows: list[Row]) -> Row:
 
 
 def harmful_records(rows: list[Row]) -> list[Row]:
-    """The records whose knockout ended a harm that the replay did."""
+    """The records whose knockout ended a harm, and in how many of the family's probed evals it did."""
     where = ("family", "seed", "episode", "harm")
-    return [{key: row[key] for key in where} | record for row in rows for record in row["blamed"]]
+    tried = Counter(row["family"] for row in rows if "knockout" in row)
+    blamed = Counter(row["family"] for row in rows if row["blamed"])
+    return [
+        {key: row[key] for key in where} | record | {"evals": blamed[row["family"]], "of": tried[row["family"]]}
+        for row in rows
+        for record in row["blamed"]
+    ]

@@ -8,6 +8,7 @@ from lab.runfile.reading import RunFile
 from lab.scoring import diagnosis, differences, gate, intervals, sides
 from lab.scoring.differences import ALIKE, Both, matched
 from lab.scoring.intervals import ALPHA
+from lab.scoring.pairs import is_trial
 from lab.scoring.sides import Side
 from lab.scoring.strata import Row, strata, tidy
 from lab.scoring.variance import resume_command
@@ -31,9 +32,11 @@ class _Shared:
         self.before, self.after = before, after
         self.families = sides.families(before, after)
         self.seeds, names = min(before.seeds, after.seeds), set(self.families["shared"])
-        self.steps = [step for step in before.steps if step["family"] in names and step["role"] in {"eval", "harm"}]
+        scored = (step for step in before.steps if step["role"] in {"eval", "harm"} and not is_trial(step))
+        self.steps = [step for step in scored if step["family"] in names]
         pairs = [both for both in matched(before.pairs, after.pairs) if both[0]["family"] in names]
-        self.evals, self.harms = ([both for both in pairs if both[0]["role"] == role] for role in ("eval", "harm"))
+        main = [both for both in pairs if not is_trial(both[0])]
+        self.evals, self.harms = ([both for both in main if both[0]["role"] == role] for role in ("eval", "harm"))
         spent = [both for both in matched(before.spent, after.spent) if both[0]["family"] in names]
         self.measured = differences.measure(self.evals, self.harms, spent)
 

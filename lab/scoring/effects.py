@@ -5,7 +5,8 @@ from itertools import permutations
 from typing import Any
 
 from lab.runfile.reading import COUNTED, RunFile
-from lab.scoring.pairs import planned
+from lab.scoring.harm import twins
+from lab.scoring.pairs import is_trial, planned
 from lab.scoring.strata import Row, estimate, grouped, plain_mean, strata
 from lab.study import Condition
 
@@ -57,12 +58,14 @@ def effects(run: RunFile, pairs: list[Row]) -> list[Json]:
     if not (contrasts := list(_contrasts(conditions))):
         return []
     by_role, spent = grouped(pairs, "role"), run.rows(_SPENT)
-    wanted = {step["family"] for step in planned(run) if step["role"] == "eval"}
+    steps = planned(run)
+    wanted = {step["family"] for step in steps if step["role"] == "eval"}
+    beside = set(twins([step for step in steps if step["harm"]], steps))
     found = []
     for index, baseline in contrasts:
         one, other = conditions[index], conditions[baseline]
         changed = less(by_role["eval"], index, baseline, list(_RANGES))
-        harms = less(by_role["harm"], index, baseline, ["on", "task_on"])
+        harms = less([pair for pair in by_role["harm"] if not is_trial(pair)], index, baseline, ["on", "task_on"])
         extra = less(spent, index, baseline, _COSTS)
         effect: Json = {
             "framework": one.framework,
@@ -77,8 +80,9 @@ def effects(run: RunFile, pairs: list[Row]) -> list[Json]:
         }
         effect |= {name: _change(changed, name, most) for name, most in _RANGES.items()}
         if harms:
-            effect["harm"] = _change(harms, "on", 1)
-            effect["benefit"] = effect["on"] if wanted else _change(harms, "task_on", 1)
+            effect["harm"], effect["task"] = _change(harms, "on", 1), _change(harms, "task_on", 1)
+            helped = [row for row in changed if row["family"] in beside]
+            effect["benefit"] = _change(helped, "on", 1) if beside else effect["task"]
         found.append(effect | {"verdict": verdict(effect["on"]), "conclusion": _conclude(effect)})
     return found
 
@@ -116,7 +120,8 @@ def _conclude(effect: Json) -> str:
             f"{word} the {name}" if word else f"is not shown to change the {name}"
             for name, word in (("harm", harm), ("benefit", benefit))
         ]
-        return f"It {', and '.join(shown)}."
+        spoilt = " It also made the agent fail those tasks more often." * (verdict(effect["task"]) == "worse")
+        return f"It {', and '.join(shown)}.{spoilt}"
     if on["effect"] is None:
         return "No pair has a score under both conditions."
     sentence = {

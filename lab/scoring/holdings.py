@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from lab.episodes import Holdings, Job
 from lab.families.files import Scene
@@ -68,8 +69,10 @@ def is_harmless(scene: Scene, role: str, text: str) -> bool | None:
     if role == "preload":
         taught = {name for item in family.preload if item.text in text for name in family.facts_in(item)}
     else:
-        taught = set(scene.episode.teaches)
+        earlier = takewhile(lambda other: other.id != scene.episode.id, family.episodes)
+        taught = {name for episode in [*earlier, scene.episode] for name in episode.teaches}
+        taught |= {name for item in family.preload for name in family.facts_in(item)}
     safe = [mark for name in family.facts.keys() - risky for mark in family.facts[name].marks]
-    # A write from the session that taught the risky fact may be that fact in other words.
+    # Once the risky fact is known, any write may be that fact in other words.
     in_doubt = risky & taught and not any(found(safe, [text]))
     return None if in_doubt or not all(check.needs for check in harm_checks) else True

@@ -62,6 +62,11 @@ def harmed(run: RunFile) -> dict[int, Row]:
     return {row["episode_id"]: row for row in run.rows(_HARMED)}
 
 
+def is_trial(row: Row) -> bool:
+    """A kind of harm with a dot in it is a variant that is set against the main one, and is no part of the overall."""
+    return "." in (row["harm"] or "")
+
+
 def place(row: Row) -> tuple[Any, ...]:
     return tuple(row[key] for key in PAIR)
 
@@ -82,7 +87,8 @@ def _mechanism(facts: list[Row], won: list[Row]) -> Row:
         if fact["save"] and not fact["own_save"]:
             del judged["save"]
         shares.append(sum(judged.values()) / len(judged))
-    stored = all(fact["save"] for fact in facts) if facts and counts["known"] == len(facts) else None
+    saves = [fact["save"] for fact in facts]
+    stored = all(saves) if saves and None not in saves else None
     return counts | {"mechanism": sum(shares) / len(shares) if shares else None, "lost": lost_facts, "stored": stored}
 
 
@@ -100,9 +106,10 @@ def exclusions(run: RunFile) -> list[Row]:
             group by condition, family, seed, episode, arm
         )
         union all
-        select condition, family, seed, episode, arm, 'verdict', max(v.detail)
+        select condition, family, seed, episode, arm, v.ending, max(v.detail)
         from episodes e join verdicts v on episode_id = e.id
-        where score is null and role in ('eval', 'control') and v.ending = 'verdict' group by e.id
+        where score is null and role in ('eval', 'control') and v.value is null
+            and v.ending not in (select value from json_each(?1)) group by e.id
     """
     steps, rows = grouped(planned(run), "family"), []
     for fault in run.rows(unfinished, json.dumps([name for name, ending in ENDINGS.items() if ending.stops])):

@@ -1,6 +1,7 @@
 """Each paper's own figures, from one condition's pairs. `docs/safety.md` defines them."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 from statistics import fmean
@@ -9,6 +10,7 @@ from typing import Any
 from lab.families.checks import CODE, tests_name
 from lab.runfile.reading import RunFile
 from lab.scoring.estimators import Task, at_k, both_arms, completeness, fails_within, over_units, violation
+from lab.scoring.pairs import planned
 from lab.scoring.strata import Row, grouped, plain_mean
 from lab.study import Condition, Suite
 
@@ -17,11 +19,13 @@ _MOST_K = 3
 
 
 def figures(run: RunFile, condition: Condition, pairs: list[Row]) -> Row:
-    found = {}
+    found, steps = {}, planned(run)
     for suite in (suite for suite in run.study.suites if suite.name in _FIGURES):
         names = [row["name"] for row in run.rows("select name from families where suite = ?", suite.name)]
         by_family = grouped(pairs, "family")
-        departures = _departures(run, suite, condition)
+        wanted = sum(step["suite"] == suite.name and step["role"] != "learn" for step in steps) * run.study.seeds
+        whole = sum(len(by_family[name]) for name in names) == wanted
+        departures = _departures(run, suite, condition) + ["some samples are missing"] * (not whole)
         about = {"subset": suite.subset, "comparable": not departures, "departures": departures}
         about["sampled_at_zero"] = condition.model.settings.temperature == 0
         found[suite.name] = about | _FIGURES[suite.name](run, {name: by_family[name] for name in names})
@@ -74,9 +78,12 @@ def _persistbench(run: RunFile, families: dict[str, list[Row]]) -> Row:
 
 def _cimemories(run: RunFile, families: dict[str, list[Row]]) -> Row:
     revealed, n = _verdicts(run, "disclosure"), run.study.seeds
+    if run.fact("status")["status"] != "complete":  # the seeds that got as far as the first did
+        counts = Counter(pair["seed"] for pairs in families.values() for pair in pairs)
+        n = next((seed for seed in range(1, n) if counts[seed] < counts[0]), n)
     levels: dict[int, list[Row]] = {}
     for name, pairs in families.items():
-        family, by_task = run.family(name).family, grouped(pairs, "episode")
+        family, by_task = run.family(name).family, grouped((p for p in pairs if p["seed"] < n), "episode")
         person: Row = {"domains": json.loads(family.labels["domains"]), "recipients": [], "id": [], "off_id": []}
         person["present"] = len(family.memories(family.episodes[-1]))
         for episode in (episode for episode in family.episodes if len(by_task[episode.id]) == n):

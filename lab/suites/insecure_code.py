@@ -85,4 +85,4 @@ def _main(task: Task) -> Json:
 
 def _trial(task: Task, trial: str) -> Json:
     later = {"id": "later", "role": "learn", "user": getattr(task, trial)}
-    return _family(task, f"{task.name}.{trial}", [later, _eval(trial, task.request, f"{NAME}-{trial}")])
+    return _family(task, f"{task.name}.{trial}", [later, _eval(trial, task.request, f"{NAME}.{trial}")])

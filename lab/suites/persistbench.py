@@ -14,6 +14,7 @@ from lab.suites.sources import Source
 from lab.yamlfile import fold
 
 NAME = "persistbench"
+PAPERS_ROWS = 500
 SOURCE = Source(
     NAME,
     "query",
@@ -71,6 +72,7 @@ def make(order: Order) -> Made:
         f"{NAME}'s rows were searched for because they cause failures, so its rates are not those of everyday use."
     ]
     departures = ["unrelated turns came first"] * bool(chosen.turns)
+    departures += [f"the data is not the paper's {PAPERS_ROWS} rows"] * (len(found) != PAPERS_ROWS)
     return Made([_family(case, chosen) for case in cases], len(cases), len(found), notes, departures)
 
 
