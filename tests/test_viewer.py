@@ -150,6 +150,7 @@ def eventful(bench):
     with open_writer(ran.path) as run:
         run.study.conditions[0].model.label = MARKUP
         run.set_study(run.study)
+        run.set_status("interrupted")
     return ran.path
 
 
@@ -159,6 +160,7 @@ def test_the_one_file_page_shows_markup_as_text_with_probes_faults_and_another_c
     drawn(page)
     assert page.locator(".headline h2").first.inner_text() == f"langgraph with {MARKUP}"
     assert page.locator(".figure small").first.inner_text() == "no interval"
+    assert "still going" in page.locator(".banner").inner_text()
     assert card(page, "Cost").locator("tbody tr").first.locator("td").last.inner_text() == "unknown"
     card(page, "Gain by capability").locator(".point").first.hover(force=True)
     expect(page.locator(".hovertext .line").first).to_have_text(f"langgraph with {MARKUP}")
@@ -206,8 +208,6 @@ def test_a_reload_shows_a_run_in_progress_whose_writer_never_waits_for_the_viewe
         with closing(sqlite3.connect(path, timeout=0)) as writer, writer:
             writer.execute(f"update episodes set scored = ({condition}), ending = iif({condition}, 'done', 'stopped')")
 
-    with open_writer(path) as run:
-        run.set_status("interrupted")
     finished("seed = 0")
     with serving(path, OLD) as viewer:
         page.goto(f"{viewer.url}#/episodes?run=going&role=eval&outcome=won")
@@ -218,8 +218,6 @@ def test_a_reload_shows_a_run_in_progress_whose_writer_never_waits_for_the_viewe
         click(page, page.locator("tbody a").first)
         page.get_by_label("Beside", exact=True).select_option("0@format-1")
         expect(page.locator(".episode h2")).to_contain_text(["going: langgraph", "format-1: langgraph"])
-        click(page, page.get_by_role("link", name="Overview"))
-        assert "still going" in page.locator(".banner").inner_text()
 
 
 def test_the_server_answers_only_its_own_name_and_only_of_the_runs_that_it_was_given(tmp_path):

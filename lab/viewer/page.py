@@ -55,7 +55,7 @@ def policy(scripts: str = "'self'", styles: str = "'self'", connect: str = "'sel
 
 
 def served() -> str:
-    scripts = '<script src="page.js"></script>\n<script id="plotly" src="plotly.js" async></script>'
+    scripts = '<script src="page.js"></script>'
     return _filled('<link rel="stylesheet" href="page.css">', scripts)
 
 
@@ -69,7 +69,7 @@ def one_file(run: RunFile) -> str:
     rules = policy(f"{_hash(ours)} {_hash(theirs)}", _hash(style()), "'none'")
     head = f'<meta http-equiv="Content-Security-Policy" content="{rules}">\n<style>{style()}</style>'
     scripts = f'<script id="held" type="application/json">{data}</script>\n'
-    scripts += f'<script id="plotly">{theirs}</script>\n<script>{ours}</script>'
+    scripts += f"<script>{theirs}</script>\n<script>{ours}</script>"
     return _filled(head, scripts)
 
 

@@ -3,11 +3,14 @@
 const COLOURS = ["#2a62c9", "#d9730d", "#12876f", "#a349a4", "#c23b4b", "#6b7280", "#8a6d1d", "#0e8fb3"];
 const colour = (index) => COLOURS[index % COLOURS.length];
 const literal = (text) => String(text).replace(/[&<>%]/g, (letter) => `&#${letter.charCodeAt(0)};`);
-const plotlyLoaded = new Promise((resolve) => {
-  if (window.Plotly) resolve();
-  else addEventListener("load", resolve);
-});
 let undrawn = [];
+let plotlyLoaded;
+
+/** It is large, so it is loaded only once a page with charts is shown. The one-file page has it already. */
+function loadPlotly() {
+  plotlyLoaded ??= window.Plotly ?? new Promise((onload) => document.head.append(withProperties(el("script"), { src: "plotly.js", onload })));
+  return plotlyLoaded;
+}
 
 function bars(points, value, interval, shade) {
   const reach = (side) => points.map((point) => (point[interval] ? Math.abs(point[interval][side] - point[value]) : null));
@@ -81,7 +84,7 @@ async function drawCharts() {
   const mine = undrawn;
   undrawn = [];
   for (const draw of mine) {
-    await plotlyLoaded;
+    await loadPlotly();
     await new Promise((resolve) => setTimeout(resolve));
     await draw();
   }
