@@ -52,11 +52,14 @@ def _copy_families(run: RunWriter) -> dict[str, str]:
         names[new := f"{old}-{number}" if number else old] = old
         if number:
             source = row["source"].replace(f"name: {old}", f"name: {new}")
-            run.db["families"].insert(row | {"name": new, "source": source})
-            run.db["steps"].insert_all(
-                s | {"family": new} for s in run.rows("select * from steps where family = ?", old)
-            )
+            _insert(run, "families", row | {"name": new, "source": source})
+            for step in run.rows("select * from steps where family = ?", old):
+                _insert(run, "steps", step | {"family": new})
     return names
+
+
+def _insert(run: RunWriter, table: str, row: dict[str, object]) -> None:
+    run.db.execute(f"insert into {table} values ({', '.join('?' * len(row))})", list(row.values()))
 
 
 def _copy_episodes(run: RunWriter, families: dict[str, str], episodes: int) -> int:
@@ -80,7 +83,8 @@ def _copy_episodes(run: RunWriter, families: dict[str, str], episodes: int) -> i
     own = {name: f"c.{name}" for name in ("id", "trace_id", "condition", "family", "seed")}
     for table in ("episodes", *_OF_AN_EPISODE):
         key, changed = ("id", own) if table == "episodes" else ("episode_id", {"episode_id": "c.id"})
-        columns = ", ".join(changed.get(name, f't."{name}"') for name in run.db[table].columns_dict)
+        names = [row["name"] for row in run.rows("select name from pragma_table_info(?)", table)]
+        columns = ", ".join(changed.get(name, f't."{name}"') for name in names)
         run.db.execute(f"insert into {table} select {columns} from copies c cross join {table} t on t.{key} = c.old")
         run.db.execute(f"delete from {table} where {key} <= ?", [last])
     return int(copies[-1][-1]) + 1
