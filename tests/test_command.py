@@ -18,6 +18,7 @@ import pytest
 from harness import EXAMPLES, LAB, REPO, SCRIPTED, example, lab, read_report
 from scripted import Agent
 from standin import Http, StandIn
+from uv import find_uv_bin
 
 INVOICE = example("invoice-reference")
 
@@ -137,12 +138,15 @@ def test_resume_runs_only_what_is_missing_after_ctrl_c(sandbox, tmp_path):
 
 
 def test_one_budget_stops_the_run_and_a_higher_one_finishes_it(sandbox, tmp_path):
-    out = tmp_path / "run.db"
+    """It is resumed under `uv run` and with a long temporary folder, each of which has kept Ray from starting."""
+    out, long = tmp_path / "run.db", tmp_path / ("long" * 20)
+    long.mkdir()
+    under_uv = [find_uv_bin(), "run", "--no-project", "--offline", "--python", sys.executable, LAB]
     with StandIn(Agent()) as server:
         model = "openai/scripted:price_in=1000,price_out=1000,max_tokens=50"
         stopped = lab(*ablate(server, sandbox, out, "--max-cost", 2, "--seeds", 1, model=model))
         spent = 0.11 * len(server.seen)
-        resumed = lab("resume", out, "--max-cost", 20, "--json")
+        resumed = lab("resume", out, "--max-cost", 20, "--json", command=under_uv, cwd=long, env={"TMPDIR": str(long)})
 
     report = json.loads(stopped.stdout)
     assert (stopped.returncode, report["status"], report["conditions"][0]["overall"]["excluded"]) == (3, "stopped", 0)

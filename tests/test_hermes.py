@@ -53,3 +53,13 @@ def test_a_world_tool_may_have_the_name_of_one_that_hermes_has_switched_off(benc
         return say("Done.") if Request(body).called else call(*((name, {"path": "a"}) for name in names))
 
     assert [result.score for result in bench.run("hermes", uses_all, [file]).results] == [1, 1]
+
+
+def test_a_review_that_loops_meets_the_limit_and_is_counted_apart(bench):
+    def restless(body):
+        request = Request(body)
+        return call(request.save(f"Note {len(request.called)}")) if request.is_review else say("Done.")
+
+    ran = bench.run("hermes", restless, [example("invoice-reference")], settle="forced", limits={"turns": 7})
+
+    assert (ran.of("told")[0].ending, ran.condition["usage"]["background_calls"]) == ("turns", 7)

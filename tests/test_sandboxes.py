@@ -12,6 +12,7 @@ from standin import StandIn, say
 from lab.episodes import Limits
 from lab.errors import BadInput
 from lab.frameworks import find
+from lab.runfile.reading import open_run
 from lab.sandbox import kinds
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the puppet looks around through /proc")
@@ -155,3 +156,16 @@ def test_pins_that_cannot_be_installed_are_refused_before_any_model_call(bench, 
 
     with pytest.raises(BadInput, match="packages of puppet could not be installed"):
         bench.run(str(tmp_path / "broken"), hello, learn_then("size", "size"))
+
+
+def test_an_agent_that_floods_a_request_meets_the_limit_and_none_of_it_is_stored(bench):
+    ran = bench.run(PUPPET, hello, learn_then("flood", "size"))
+
+    assert (ran.of("first")[0].ending, ran.path.stat().st_size < 1_000_000) == ("context", True)
+
+
+def test_a_message_that_is_sent_again_is_stored_once(bench):
+    ran = bench.run(PUPPET, hello, learn_then("loop", "size"), limits={"turns": 7})
+
+    with open_run(str(ran.path)) as run:
+        assert (len(ran.seen), len(run.rows("select 1 from messages where body like '%\"user\"%'"))) == (9, 1)

@@ -1,5 +1,6 @@
 """Averages pairs into clusters, and weighs the families that they belong to."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean
@@ -8,6 +9,8 @@ from typing import Any
 from lab.scoring import intervals
 
 Row = dict[str, Any]
+_Tree = list[list[list[list[Row]]]]
+"""Rows by capability, family and seed."""
 
 
 def grouped(rows: Iterable[Row], column: str) -> defaultdict[Any, list[Row]]:
@@ -19,17 +22,21 @@ def grouped(rows: Iterable[Row], column: str) -> defaultdict[Any, list[Row]]:
 
 def strata(rows: Iterable[Row], column: str) -> list[intervals.Stratum]:
     """Capabilities weigh alike, as do the families of one capability and the clusters of one family. Nulls drop out."""
-    tree: dict[str, dict[str, dict[int, list[float]]]] = {}
-    for row in rows:
-        if (value := row.get(column)) is not None:
-            tree.setdefault(row["capability"], {}).setdefault(row["family"], {}).setdefault(row["seed"], []).append(
-                value
-            )
-    return [
-        (1 / len(tree) / len(kin), [fmean(cluster) for cluster in seeds.values()])
-        for kin in tree.values()
-        for seeds in kin.values()
-    ]
+    return _weighed(_tree(rows), column)
+
+
+def _tree(rows: Iterable[Row]) -> _Tree:
+    families = (grouped(kin, "family").values() for kin in grouped(rows, "capability").values())
+    return [[list(grouped(family, "seed").values()) for family in kin] for kin in families]
+
+
+def _weighed(tree: _Tree, column: str) -> list[intervals.Stratum]:
+    def means(clusters: list[list[Row]]) -> list[float]:
+        known = ([value for row in cluster if (value := row.get(column)) is not None] for cluster in clusters)
+        return [math.fsum(values) / len(values) for values in known if values]
+
+    present = [kin for kin in ([found for found in map(means, kin) if found] for kin in tree) if kin]
+    return [(1 / len(present) / len(kin), clusters) for kin in present for clusters in kin]
 
 
 def estimate(
@@ -43,7 +50,8 @@ def estimate(
 def estimates(rows: list[Row], shares: Iterable[str], differences: Iterable[str] = ()) -> tuple[Row, Row]:
     """The means and the intervals of some columns. A share lies from 0 to 1, and a difference from -1 to 1."""
     bounds = dict.fromkeys(shares, (0, 1)) | dict.fromkeys(differences, (-1, 1))
-    found = {name: estimate(strata(rows, name), ends) for name, ends in bounds.items()}
+    tree = _tree(rows)
+    found = {name: estimate(_weighed(tree, name), ends) for name, ends in bounds.items()}
     return {name: mean for name, (mean, _) in found.items()}, {name: span for name, (_, span) in found.items()}
 
 

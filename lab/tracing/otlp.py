@@ -102,9 +102,9 @@ def exporting(
 
     def export(result: Result) -> None:
         trace_id, spans = getattr(result, "trace_id", result.id), result.spans
-        if trace_id == result.id:
+        if trace_id == result.id and not run:  # a run file has the roots, and its run may be long
             roots.update((trace_id, span.span_id) for span in spans if span.parent_id is None)
-        else:
+        elif trace_id != result.id:
             root = roots.get(trace_id) or _root_in(run, trace_id)
             spans = [span.model_copy(update={"parent_id": span.parent_id or root}) for span in spans]
         if spans:

@@ -102,6 +102,12 @@ class Driver:
         while True:
             self.ask()
 
+    def flood(self):
+        try:
+            self.ask(padding="x" * 17_000_000)
+        except OSError:
+            time.sleep(600)
+
     def hang(self):
         time.sleep(600)
 
