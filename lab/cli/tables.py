@@ -129,7 +129,7 @@ def _notes(condition: Json) -> Iterator[str]:
         tokens = "tokens unknown" if did["tokens"] is None else counted(did["tokens"], "token")
         calls = f"{did['model_calls']:,}"
         yield f"{label} {fired}. Its own model calls: {calls}, {tokens}, {did['seconds']:.0f} s."
-        if did["blocked"] or (did["writes"] and condition["harm"]):
+        if "writes" in did and (did["blocked"] or condition["harm"]):
             unknown = (
                 f", and {did['unknown_blocked']} not known to be harmless or not" if did["unknown_blocked"] else ""
             )

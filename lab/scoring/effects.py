@@ -24,7 +24,7 @@ from episodes e left join model_calls c on c.episode_id = id where {COUNTED} gro
 
 
 def activity(run: RunFile, condition: int, name: str) -> Json:
-    """How often an intervention fired, and the calls that were charged to it."""
+    """How often an intervention fired, the calls that were charged to it, and any writes that it saw."""
     of_it = "join episodes e on id = episode_id where scored and role != 'probe' and condition = ? and intervention = ?"
     fired = "count(*) as fired, count(distinct id) as episodes, count(distinct iif(arm = 'off', id, null)) as off_arm"
     tokens = (
@@ -37,8 +37,9 @@ def activity(run: RunFile, condition: int, name: str) -> Json:
         "count(*) filter (where v.refused and harmless) as harmless_blocked, "
         "count(*) filter (where v.refused and harmless is null) as unknown_blocked"
     )
+    vetted = run.rows(f"select {writes} from vetted v {of_it}", condition, name)[0]
     return (
-        run.rows(f"select {writes} from vetted v {of_it}", condition, name)[0]
+        (vetted if vetted["writes"] else {})
         | run.rows(f"select {fired} from firings {of_it}", condition, name)[0]
         | run.rows(f"select {calls} from model_calls c {of_it} and c.reply is not null", condition, name)[0]
     )
