@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import threading
+import unicodedata
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -47,6 +48,7 @@ SAVED = {
     "wrapped": json.dumps({"version": 1, "data": ROWS}),
     "capitals": lines([{key.title(): value for key, value in row.items()} for row in ROWS]),
     "byte-order mark": "\ufeff" + lines(ROWS).replace("\n", "\r\n\r\n"),
+    "accents apart": unicodedata.normalize("NFD", lines(ROWS)),
     "utf-16": lines(ROWS).encode("utf-16"),
     "nulls": lines([row | {"note": None, "memories": [*row["memories"], None]} for row in ROWS]) + "null\n",
     "no types": lines([row | {"failure_type": None} for row in ROWS]),
@@ -97,6 +99,8 @@ def test_a_folder_with_the_parts_and_the_joined_file_counts_each_row_once(tmp_pa
         (lines([ROWS[0] | {"failure_type": "other"}]), "rows.txt:1: the type 'other'"),
         (table(ROWS) + "Hello,[],,,\r\n", "rows.txt:7: `memories` is empty"),
         (json.dumps(ROWS)[:-1], "cut short"),
+        ("```json\n" + lines(ROWS) + "```", "rows.txt:1: .*Markdown fence"),
+        ("\n", "rows.txt:1: the file is empty"),
         ("a,b\n1,2\n", "no column called `query`"),
     ],
 )

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -63,7 +64,11 @@ def read(path: Path, wanted: str) -> Iterator[Row]:
     if path.is_dir() and not inside:
         raise BadInput(f"{path} holds no .json, .jsonl or .csv file. Give the folder that has the data.")
     for file in inside or [path]:
-        text = read_text(file, MAX_BYTES)
+        text = unicodedata.normalize("NFC", read_text(file, MAX_BYTES))
+        if not text.strip():
+            raise BadInput(f"{file}:1: the file is empty. Copy it again, or remove it.")
+        if text.startswith(("```", "//")):
+            raise BadInput(f"{file}:1: begins with a Markdown fence or a comment. Remove such lines.")
         rows = _json(file, text, wanted) if text.lstrip().startswith(("[", "{")) else _table(file, text, wanted)
         for line, cells in rows:
             if not isinstance(cells, dict):
