@@ -1,5 +1,6 @@
 import asyncio
 import os
+import signal
 from functools import cache
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import settings
 from lab.sandbox import containers
 from lab.sandbox.kinds import KINDS
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # ignored, if the tests run as a background job
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

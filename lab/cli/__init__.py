@@ -1,6 +1,7 @@
 """The `lab` command. Commands import what they need when they run, so that `lab --help` is quick."""
 
 import io
+import signal
 import sys
 
 import typer
@@ -27,6 +28,8 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
+    # A shell's background job starts with SIGINT ignored, and then neither a script nor `lab.ablate` could stop it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal's encoding may lack what a model wrote
     try:
