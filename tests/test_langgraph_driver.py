@@ -10,7 +10,7 @@ import pytest
 from lab.places import shipped
 
 Driver = runpy.run_path(str(shipped("frameworks") / "langgraph" / "driver.py"))["Driver"]
-SETTINGS = {"store_chars": 60, "search_hits": 3}
+SETTINGS = {"store_chars": 60, "search_hits": 3, "notes_in_prompt": True}
 ORDER = {"name": "order", "description": "Order it.", "parameters": {"type": "object", "properties": {}}}
 
 
