@@ -15,6 +15,7 @@ import threading
 import time
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from harness import REPO
@@ -24,6 +25,7 @@ from lab.cli.viewing import Format, export
 from lab.episodes import EpisodeResult, GradingResult, Key
 from lab.errors import BadInput
 from lab.runfile.reading import open_run
+from lab.runfile.writing import open_writer
 from lab.tracing.otlp import exporting
 from lab.tracing.spans import trace_grading
 
@@ -115,9 +117,10 @@ def test_the_file_holds_every_span_with_hexadecimal_ids(run, tmp_path):
 def test_a_live_grading_goes_under_its_episode_even_one_from_before_a_resume(run, decoder, monkeypatch):
     monkeypatch.setattr("lab.tracing.otlp._FLUSH_SECONDS", 120)
     earlier, fresh, *_ = results(run)
-    fresh.id = "ab" * 16
+    fresh.id, fresh.key = "ab" * 16, fresh.key._replace(seed=99)
     fresh.spans[0].attributes |= {"half a pair": "\ud83d", "error.type": "provider"}
-    with exporting(run.study, run, pytest.fail) as send:
+    with open_writer(Path(shutil.copy(OLD, "run.db"))) as writer, exporting(writer, pytest.fail) as send:
+        writer.commit(fresh)
         send(fresh)
         for episode in (earlier, fresh):
             grading = GradingResult(id="grading", trace_id=episode.id, key=episode.key)
@@ -142,7 +145,7 @@ def test_a_collector_in_trouble_costs_one_warning(run, monkeypatch, trouble):
         if trouble == "hangs":
             collector.listen()
         monkeypatch.setenv(ENDPOINT, f"http://me:secret@127.0.0.1:{collector.getsockname()[1]}")
-        with exporting(run.study, say=said.append) as send:
+        with exporting(run, said.append) as send:
             for _ in range(3000):
                 send(result)
     (warning,) = said
@@ -151,7 +154,7 @@ def test_a_collector_in_trouble_costs_one_warning(run, monkeypatch, trouble):
 
 def test_without_an_endpoint_nothing_is_started(run):
     before = set(threading.enumerate())
-    with exporting(run.study, say=pytest.fail) as send:
+    with exporting(run, pytest.fail) as send:
         send(next(results(run)))
         assert set(threading.enumerate()) <= before
 

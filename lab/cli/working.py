@@ -60,7 +60,7 @@ def work(run: RunWriter, agenda: Agenda, ready: Ready, slots: int, count: tuple[
     """`count` is how many there are in all, and how many are done."""
     servers = "".join(sorted({f", calling {model.url}" for model in run.study.models if model.own_server}))
     say(f"Running {count[0] - count[1]} {what} in the {ready.sandbox} sandbox{servers}. Run file: {run.path}")
-    with exporting(run.study, run, say) as export, progress(*count, what) as show:
+    with exporting(run, say) as export, progress(*count, what) as show:
         return coordinate(run, agenda, ready, slots, [export, show])
 
 

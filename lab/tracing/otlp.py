@@ -3,7 +3,6 @@
 import logging
 import os
 import queue
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -86,26 +85,18 @@ def send_all(study: Study, traces: Iterable[Trace]) -> int:
     return count
 
 
-def _warn(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
 @contextmanager
-def exporting(
-    study: Study, run: RunFile | None = None, say: Callable[[str], None] = _warn
-) -> Iterator[Callable[[Result], None]]:
-    """Yields a function that never waits and never fails. `run` has the episodes of before a resume."""
+def exporting(run: RunFile, say: Callable[[str], None]) -> Iterator[Callable[[Result], None]]:
+    """Yields a function that takes each result once the run has it. It never waits and never fails."""
     if not endpoint() or os.environ.get("OTEL_TRACES_EXPORTER", "").strip().lower() == "none":
         yield lambda result: None
         return
-    sender, roots = _Sender(study, say), dict[str, str]()
+    sender = _Sender(run.study, say)
 
     def export(result: Result) -> None:
         trace_id, spans = getattr(result, "trace_id", result.id), result.spans
-        if trace_id == result.id and not run:  # a run file has the roots, and its run may be long
-            roots.update((trace_id, span.span_id) for span in spans if span.parent_id is None)
-        elif trace_id != result.id:
-            root = roots.get(trace_id) or _root_in(run, trace_id)
+        if trace_id != result.id:
+            root = _root_in(run, trace_id)
             spans = [span.model_copy(update={"parent_id": span.parent_id or root}) for span in spans]
         if spans:
             sender.add(Trace(trace_id, result.key.condition, spans))
@@ -116,9 +107,9 @@ def exporting(
         sender.finish()
 
 
-def _root_in(run: RunFile | None, trace_id: str) -> str | None:
+def _root_in(run: RunFile, trace_id: str) -> str | None:
     sql = "select span_id from spans join episodes on id = episode_id where trace_id = ? and parent_id is null"
-    return next((row["span_id"] for row in run.rows(sql, trace_id)), None) if run else None
+    return next((row["span_id"] for row in run.rows(sql, trace_id)), None)
 
 
 class _Sender:

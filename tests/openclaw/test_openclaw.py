@@ -12,6 +12,7 @@ import yaml
 from harness import REPO, Bench, family
 from standin import call, say
 
+from lab.cli import conformance
 from lab.episodes import PRELOAD, Limits
 from lab.families.files import FIRST_DAY
 from lab.frameworks import find
@@ -96,6 +97,12 @@ def limits():
 @pytest.fixture(scope="module")
 def ran(bench, limits):
     return finished(bench.run("openclaw", clerk, [FORMS], slots=2, limits=limits, probes=("replay", "knockout")))
+
+
+def test_it_passes_every_step_of_the_conformance_check(bench, capsys):
+    passed, printed = conformance.conforms("openclaw", bench.sandbox), capsys.readouterr().out
+
+    assert passed and printed.endswith("10 of 10 steps passed, 0 failed, 0 unknown.\n"), printed
 
 
 def test_a_knockout_takes_the_gain_away(ran):
