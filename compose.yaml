@@ -17,13 +17,9 @@ services:
   # `lab` is run here. With no CPU to give, it gets no episodes and needs no sandbox.
   head:
     <<: *lab
-    command: >-
-      sh -c 'exec ray start --block --head --num-cpus=0 --include-dashboard=false
-      --object-store-memory=268435456 --node-ip-address=$$(hostname -i)'
+    command: sh -c 'exec lab node $$(hostname) -- --num-cpus=0 --object-store-memory=268435456'
     environment:
       <<: *node
-      # Or Ray finds its address by routing towards a public one, even when it is given. It works on Linux too.
-      RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER: "0"
       OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4318
     shm_size: 512m
     volumes: [".:/study"]
@@ -34,9 +30,7 @@ services:
 
   worker:
     <<: *lab
-    command: >-
-      sh -c 'exec ray start --block --address=head:6379
-      --object-store-memory=268435456 --node-ip-address=$$(hostname -i)'
+    command: sh -c 'exec lab node $$(hostname) --join head:6379 -- --object-store-memory=268435456'
     environment: *node
     shm_size: 512m
     # Workers make sandboxes through the host's Docker. Whoever can use this socket is root on the host.

@@ -33,11 +33,8 @@ class Where(Intervention):
 def node(address, folder, hidden, *arguments):
     """In a process namespace of its own, so that killing it takes all of its processes, as losing a machine would."""
     (home := folder / address).mkdir()
-    (home / "ray_bootstrap_config.yaml").write_text("{}")  # or Ray asks the cloud metadata addresses who hosts it
-    own = {"HOME": str(home), "LAB_CACHE": str(home / "cache"), "NODE": address}
-    # Or a head finds its address by routing towards a public one, even when it is given. Ray refuses it on the others.
-    own["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0" if "--head" in arguments else "1"
-    start = [Path(LAB).with_name("ray"), "start", "--block", f"--node-ip-address={address}", "--num-cpus=1", *arguments]
+    own = {"HOME": str(home), "XDG_CACHE_HOME": "", "LAB_CACHE": "", "NODE": address, "TMPDIR": str(folder)}
+    start = [LAB, "node", address, *arguments, "--num-cpus=1"]
     hide = [
         "unshare",
         "--mount",
@@ -59,17 +56,13 @@ def node(address, folder, hidden, *arguments):
 
 
 def main(folder):
-    os.environ.update(
-        RAY_USAGE_STATS_ENABLED="0", UV_OFFLINE="1", RAY_health_check_period_ms="500", PYTHONUNBUFFERED="1"
-    )
-    os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(16))
+    os.environ.update(UV_OFFLINE="1", RAY_health_check_period_ms="500", PYTHONUNBUFFERED="1")
+    os.environ.update(RAY_AUTH_TOKEN=secrets.token_hex(16))
     (mine := folder / "mine").mkdir()
     shutil.copytree(REPO / "frameworks" / "prompt", mine / "framework")
     shutil.copy(example("invoice-reference"), mine)
     (mine / "where.py").write_text(PLUGIN)
-    nodes = [
-        node(HEAD, folder, mine, "--head", f"--port={PORT}", "--include-dashboard=false", f"--temp-dir={folder}/ray")
-    ]
+    nodes = [node(HEAD, folder, mine, "--", f"--port={PORT}", f"--temp-dir={folder}/ray")]
 
     def script(body):
         if sum(f"[node {OTHER}]" in json.dumps(seen) for seen in server.requests) == 6:
@@ -79,7 +72,9 @@ def main(folder):
 
     try:
         nodes.append(
-            node(OTHER, folder, mine, f"--address={HEAD}:{PORT}", "--min-worker-port=20000", "--max-worker-port=20100")
+            node(
+                OTHER, folder, mine, f"--join={HEAD}:{PORT}", "--", "--min-worker-port=20000", "--max-worker-port=20100"
+            )
         )
         with StandIn(script) as server:
             choices = [
@@ -91,11 +86,7 @@ def main(folder):
                 "where.py",
             ]
             choices += ["--model", "minimax", "--base-url", server.url, "--sandbox", "bubblewrap", "--seeds", "10"]
-            own = {
-                "MINIMAX_API_KEY": "the-coordinators-key",
-                "LAB_CACHE": str(mine / "cache"),
-                "HOME": str(folder / HEAD),
-            }
+            own = {"MINIMAX_API_KEY": "the-coordinators-key", "LAB_CACHE": str(mine / ".cache" / "ablation-lab")}
             command = [
                 LAB,
                 "ablate",
@@ -116,7 +107,10 @@ def main(folder):
             "report": json.loads(done.stdout or "null"),
             "killed": nodes[1].poll(),
             "calls": {at: sum(f"[node {at}]" in json.dumps(seen) for seen in server.requests) for at in (HEAD, OTHER)},
-            "built": [len(list(path.glob("cache/environments/*/"))) for path in (folder / HEAD, folder / OTHER, mine)],
+            "built": [
+                len(list(path.glob(".cache/ablation-lab/environments/*/")))
+                for path in (folder / HEAD, folder / OTHER, mine)
+            ],
             # With no route out, Ray logs each look for one.
             "looked_outside": [
                 path.name

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tarfile
 import threading
+import time
 from io import BytesIO
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from harness import EXAMPLES, LAB, REPO, SCRIPTED, example, lab, read_report
 from scripted import Agent
 from standin import Http, StandIn
 from uv import find_uv_bin
+
+from lab.runfile.reading import open_run
 
 INVOICE = example("invoice-reference")
 
@@ -154,6 +157,30 @@ def test_one_budget_stops_the_run_and_a_higher_one_finishes_it(sandbox, tmp_path
     assert report["conditions"][0]["usage"]["cost_usd"] == pytest.approx(spent)
     assert "higher --max-cost" in stopped.stderr
     assert json.loads(resumed.stdout)["conditions"][0]["overall"]["delta"] == pytest.approx(5 / 9)
+
+
+def test_what_a_killed_run_spent_in_flight_counts_against_the_budget(sandbox, tmp_path):
+    out, killed = tmp_path / "run.db", threading.Event()
+
+    def script(body):
+        if len(server.seen) > 1:
+            killed.wait(120)
+        return Agent()(body)
+
+    def spent():
+        with open_run(str(out)) as run:
+            return run.spent()[0]
+
+    with StandIn(script) as server:
+        command = [LAB, *ablate(server, sandbox, out, "--concurrency", 1, scenarios=INVOICE)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+            while child.poll() is None and not (len(server.seen) > 1 and spent()):
+                time.sleep(0.1)
+            child.kill()
+        killed.set()
+
+    assert query(out, "select count(*) from model_calls") == [(0,)]
+    assert spent() > 110  # the call that was answered, and what the one in flight held
 
 
 @pytest.mark.parametrize(("status", "reason"), [(500, "too many faults"), (402, "refused the key, the credit")])

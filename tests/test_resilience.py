@@ -51,8 +51,7 @@ def test_a_run_on_two_nodes_outlives_one_of_them(bench, program):
     row = told["report"]["conditions"][0]["overall"]
     assert (row["delta"], row["pairs"], row["excluded"]) == (0.5, 10, 0)
     assert all(told["calls"].values())
-    # Ray has no setting that keeps a joining node from looking for a route out. The head and the lab must not look.
-    assert set(told["looked_outside"]) <= {"127.0.0.3.log", "runtime_env_agent.1.err"}
+    assert told["looked_outside"] == []
     assert "external connectivity" not in told["said"]
     assert (told["built"], told["keys"]) == ([1, 1, 0], ["Bearer the-coordinators-key"])
 
@@ -72,6 +71,22 @@ def test_a_cluster_that_does_not_answer_is_refused_at_once(tmp_path):
     done = here("ablate", *choices, "--ray", "no address", "--out", tmp_path / "run.db")
 
     assert (done.returncode, "HOST:PORT" in done.stderr, list(tmp_path.iterdir())) == (2, True, [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "token", "cause"),
+    [
+        (["127.0.0.1"], " ", "Set RAY_AUTH_TOKEN"),
+        (["0.0.0.0"], "secret", "the one address"),
+        (["127.0.0.1", "--join", "no port"], "secret", "--join no port: write it as HOST:PORT"),
+    ],
+)
+def test_a_node_that_would_be_open_or_lost_is_not_started(monkeypatch, arguments, token, cause):
+    monkeypatch.setenv("RAY_AUTH_TOKEN", token)
+
+    done = here("node", *arguments)
+
+    assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
 
 
 def test_the_manual_has_the_table_of_endings_that_the_code_has():

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from lab.cli import authoring, checking, comparing, labelling, machine, reading, revisiting, running, viewing
+from lab.cli import authoring, checking, comparing, labelling, machine, node, reading, revisiting, running, viewing
 from lab.errors import BadInput
 from lab.text import printable
 
@@ -20,7 +20,7 @@ def build() -> typer.Typer:
     )
     runs = running.ablate, running.resume, revisiting.probe, revisiting.rescore, labelling.label
     readers = reading.report, comparing.compare, viewing.view, reading.trace, viewing.export
-    for command in (*runs, *readers, checking.check, authoring.new):
+    for command in (*runs, *readers, checking.check, authoring.new, node.node):
         app.command()(command)
     app.command("list")(machine.list_all)
     app.command()(machine.doctor)

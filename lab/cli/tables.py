@@ -55,9 +55,9 @@ def _about_the_run(report: Json) -> Iterator[str]:
     if report["scorings"] > 1:
         yield f"These are the scores of scoring {report['scorings']}. The run file keeps the earlier ones."
     if report["status"] != "complete":
-        seeds = report["seeds_compared"]
+        seeds, why = report["seeds_compared"], report["status"].replace("interrupted", "interrupted, or still going")
         covered = f"the {counted(len(seeds), 'seed')} that every condition" if seeds else "the pairs that"
-        yield f"This run is not complete ({report['status']}): the figures cover {covered} finished."
+        yield f"This run is not complete ({why}): the figures cover {covered} finished."
 
 
 def _side_by_side(conditions: list[Json]) -> Table:

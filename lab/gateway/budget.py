@@ -49,6 +49,7 @@ class Budget(Protocol):
 class Ledger:
     def __init__(self, tokens_left: float = math.inf, cost_left: float = math.inf) -> None:
         self._tokens, self._cost = tokens_left, cost_left
+        self._spent_tokens, self._spent_cost = 0, 0.0
         self._waiting: dict[str, tuple[Claim, asyncio.Future[int]]] = {}
         self._held: dict[str, tuple[Claim, int]] = {}
         self._gone: OrderedDict[str, None] = OrderedDict()
@@ -77,12 +78,22 @@ class Ledger:
             self._release(claim.id, claim.input_tokens + granted, claim.cost(granted), Load())
         self._admit()
 
+    async def spent(self, after: float = 0) -> tuple[int, float]:
+        """Tokens and dollars, `after` some seconds. A call in flight counts for all that it holds."""
+        await asyncio.sleep(after)
+        tokens, cost = self._holding()
+        return self._spent_tokens + tokens, self._spent_cost + cost
+
+    def _holding(self) -> tuple[int, float]:
+        held = self._held.values()
+        return sum(claim.input_tokens + out for claim, out in held), sum(claim.cost(out) for claim, out in held)
+
     def _release(self, claim_id: str, tokens: int, cost: float, load: Load) -> None:
         if waiting := self._waiting.pop(claim_id, None):
             waiting[1].set_result(0)
         elif held := self._held.pop(claim_id, None):
-            self._tokens -= tokens
-            self._cost -= cost
+            self._spent_tokens += tokens
+            self._spent_cost += cost
             throttle = self._throttles[held[0].address]
             throttle.leave(claim_id, load.answered, load.crowded)
             if load.wait:
@@ -97,8 +108,8 @@ class Ledger:
         """Answers every waiting claim that can be answered, the oldest first."""
         if not self._waiting:
             return
-        tokens = self._tokens - sum(claim.input_tokens + out for claim, out in self._held.values())
-        cost = self._cost - sum(claim.cost(out) for claim, out in self._held.values())
+        held_tokens, held_cost = self._holding()
+        tokens, cost = self._tokens - self._spent_tokens - held_tokens, self._cost - self._spent_cost - held_cost
         for claim, answer in list(self._waiting.values()):
             throttle = self._throttles[claim.address]
             if not throttle.has_room:

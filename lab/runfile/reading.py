@@ -141,10 +141,12 @@ class RunFile:
         return bool(self.rows(f"{sql} group by family, seed, episode having count(*) = 2 limit 1", condition))
 
     def spent(self) -> tuple[float, float]:
-        """Tokens and dollars charged to the budget, in faults too."""
+        """Tokens and dollars charged to the budget: in faults too, and in episodes that were lost in flight."""
         sql = "select total(charged_tokens) as tokens, total(charged_usd) as cost from"
         rows = self.rows(f"{sql} model_calls union all {sql} verdicts")
-        return sum(row["tokens"] for row in rows), sum(row["cost"] for row in rows)
+        noted = [json.loads(row["value"]) for row in self.rows("select value from run where key = 'spent'")]
+        tokens, cost = (max([sum(r[name] for r in rows), *(n[name] for n in noted)]) for name in ("tokens", "cost"))
+        return tokens, cost
 
     def message(self, digest: str) -> Any:
         return json.loads(self.rows("select body from messages where hash = ?", digest)[0]["body"])

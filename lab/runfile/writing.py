@@ -100,6 +100,9 @@ class RunWriter(RunFile):
         self._set("study", study.model_dump())
         self.study = study
 
+    def set_spent(self, tokens: float, cost: float) -> None:
+        self._set("spent", {"tokens": tokens, "cost": cost})
+
     def _set(self, key: str, value: Row) -> None:
         with self.db.atomic():
             _insert(self.db.conn, "run", [{"key": key, "value": value}], "replace")

@@ -18,7 +18,7 @@ from lab.running.embedded import QUIET
 @contextmanager
 def cluster_ray(address: str, models: Sequence[Model]) -> Iterator[dict[str, str]]:
     """Yields the variables for its workers: those from which LiteLLM reads a key for itself."""
-    os.environ.update(QUIET)
+    os.environ.update(QUIET | ({"RAY_AUTH_MODE": "token"} if os.environ.get("RAY_AUTH_TOKEN") else {}))
     import ray
 
     try:
@@ -32,7 +32,7 @@ def cluster_ray(address: str, models: Sequence[Model]) -> Iterator[dict[str, str
         ray.shutdown()
 
 
-def knock(address: str) -> None:
+def knock(address: str, option: str = "--ray") -> None:
     """Ray itself would go on trying for minutes."""
     if address == "auto":
         return
@@ -42,7 +42,7 @@ def knock(address: str) -> None:
             raise ValueError("write it as HOST:PORT")
         socket.create_connection((parts.hostname, parts.port), timeout=10).close()
     except (OSError, ValueError) as error:
-        raise BadInput(f"--ray {address}: {error}. Give the address that `ray start --head` printed.") from None
+        raise BadInput(f"{option} {address}: {error}. Give the address and port of the cluster's head.") from None
 
 
 def _engine() -> str:

@@ -24,6 +24,7 @@ from lab.running.launch import Ready
 
 Listener = Callable[[Result], None]
 _SECONDS_WITHOUT_A_NODE = 120
+_SECONDS_BETWEEN_BILLS = 1
 
 
 @dataclass
@@ -74,7 +75,7 @@ class _Coordinator:
 
         self._run, self._agenda, self._stop = run, agenda, stop
         signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGINT))  # Ray has put its own there
-        tokens, cost = run.spent()
+        tokens, cost = self._before = self._noted = run.spent()
         caps = [math.inf if cap is None else cap for cap in (run.study.max_tokens, run.study.max_cost)]
         # Beside the coordinator, so that it outlives any other node. Every call in flight may be waiting in it.
         here = On(ray.get_runtime_context().get_node_id(), False)
@@ -87,7 +88,7 @@ class _Coordinator:
 
         crew, stop = Crew(slots, ready.makers, self._run.study.limits, self._ledger, variables), self._stop
         running: dict[Any, tuple[Work, Any]] = {}
-        told, staffed = False, time.monotonic()
+        told, staffed, bill = False, time.monotonic(), self._ledger.spent.remote(_SECONDS_BETWEEN_BILLS)
         while True:
             if stop.interrupted and not told:
                 told = True
@@ -96,7 +97,6 @@ class _Coordinator:
             if going and not crew.has_workers():
                 if time.monotonic() - staffed > _SECONDS_WITHOUT_A_NODE:
                     stop.reason = "the cluster has no worker node left"
-                time.sleep(0.2)
             else:
                 staffed = time.monotonic()
                 while going and len(running) < slots and (work := self._agenda.next()):
@@ -104,7 +104,11 @@ class _Coordinator:
                     running[future] = work, given
                 if not running:
                     break
-            for done in ray.wait(list(running), timeout=0.2)[0] if running else []:
+            for done in ray.wait([*running, bill], timeout=0.2)[0]:
+                if done == bill:
+                    self._keep(*ray.get(bill))
+                    bill = self._ledger.spent.remote(_SECONDS_BETWEEN_BILLS)
+                    continue
                 work, given = running.pop(done)
                 result, lost = self._collect(work, done)
                 crew.done(given, lost)
@@ -112,7 +116,14 @@ class _Coordinator:
                 self._note(work, result)
                 for tell in listeners:
                     tell(result)
+        self._keep(*ray.get(self._ledger.spent.remote()))
         crew.close()
+
+    def _keep(self, tokens: float, cost: float) -> None:
+        """An episode that is lost in flight leaves no rows, and a resumed run must not spend its share again."""
+        if (spent := (self._before[0] + tokens, self._before[1] + cost)) != self._noted:
+            self._run.set_spent(*spent)
+            self._noted = spent
 
     def _collect(self, work: Work, done: Any) -> tuple[Result, bool]:
         """The result, and whether its worker is gone."""

@@ -12,9 +12,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _LOCK = "ablation-lab.lock"
+REAL_HOME = "LAB_REAL_HOME"
+"""A worker goes back to it, for the cache and for Docker's and the providers' settings."""
+CLUSTERS = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
 QUIET = {
     # Despite the name it works on Linux too. Without it, Ray finds its address by routing towards a public one.
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    CLUSTERS: "0",
     "RAY_USAGE_STATS_ENABLED": "0",
     # Under `uv run`, Ray would copy the working folder and build its environment again.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
@@ -32,32 +35,37 @@ _SETTINGS = QUIET | {
 
 @contextmanager
 def embedded_ray() -> Iterator[dict[str, str]]:
-    """Yields the variables for its workers: Docker's and the providers' settings are in the real home."""
-    home = str(Path.home())
+    """Yields the variables that its workers lack: none, as they inherit ours."""
+    with private_home() as private, _environment(_SETTINGS | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}):
+        import ray
+
+        with _environment(private):
+            ray.init(
+                address="local",
+                num_cpus=os.cpu_count() or 1,
+                num_gpus=0,
+                object_store_memory=256 << 20,
+                include_dashboard=False,
+                log_to_driver=False,
+                logging_level=logging.ERROR,
+                _node_ip_address="127.0.0.1",
+                _temp_dir=private["HOME"],
+            )
+        try:
+            yield {}
+        finally:
+            ray.shutdown()
+
+
+@contextmanager
+def private_home() -> Iterator[dict[str, str]]:
+    """Yields the variables that move Ray's processes into it."""
     # Ray's socket paths must fit in 107 bytes.
     short = None if len(tempfile.gettempdir()) <= 20 else "/tmp"
     with _private_folder(Path(short or tempfile.gettempdir())) as private:
         # Unless this file is in its home, Ray asks the cloud metadata addresses who hosts it, even with reports off.
         (Path(private) / "ray_bootstrap_config.yaml").write_text("{}\n")
-        with _environment(_SETTINGS | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}):
-            import ray
-
-            with _environment({"HOME": private, "PYTHONUSERBASE": site.getuserbase()}):
-                ray.init(
-                    address="local",
-                    num_cpus=os.cpu_count() or 1,
-                    num_gpus=0,
-                    object_store_memory=256 << 20,
-                    include_dashboard=False,
-                    log_to_driver=False,
-                    logging_level=logging.ERROR,
-                    _node_ip_address="127.0.0.1",
-                    _temp_dir=private,
-                )
-            try:
-                yield {"HOME": home}
-            finally:
-                ray.shutdown()
+        yield {"HOME": private, REAL_HOME: str(Path.home()), "PYTHONUSERBASE": site.getuserbase()}
 
 
 @contextmanager

@@ -5,12 +5,14 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from lab.episodes import Grading, Limits, Result, Work
 from lab.faults import Ended
 from lab.gateway.budget import Budget
 from lab.gateway.provider import load_litellm
+from lab.running.embedded import REAL_HOME
 from lab.running.episode import Setup, run_episode
 from lab.running.grading import Grader, grade
 from lab.sandbox.warm import Pool
@@ -70,6 +72,6 @@ class _Remote:
 
 class Worker(Workshop):
     def __init__(self, makers: Makers, limits: Limits, ledger: Any, variables: dict[str, str]) -> None:
-        os.environ.update(variables)
+        os.environ.update(variables, HOME=os.environ.get(REAL_HOME) or str(Path.home()))
         threading.Thread(target=load_litellm, daemon=True).start()  # while the first sandboxes boot
         super().__init__(makers, Pool(limits), cast(Budget, _Remote(ledger)))
