@@ -1,6 +1,10 @@
-"""`make bench`: the figures in docs/performance.md, with real Hermes in Docker and a scripted model. Linux only."""
+"""`make bench`: the figures in docs/performance.md, with real Hermes in Docker and a scripted model. Linux only.
+
+python benchmarks/speed.py [commands] [start] [steady] [crowd]
+"""
 
 import asyncio
+import math
 import os
 import sqlite3
 import subprocess
@@ -11,6 +15,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
@@ -20,8 +25,10 @@ from scripted import Agent
 from standin import StandIn
 
 from lab.gateway.budget import Ledger
+from lab.gateway.models import LITELLM_ENV
 from lab.gateway.provider import load_litellm
 from lab.runfile import writing
+from lab.running.embedded import QUIET, private_home
 from lab.running.episode import run_episode
 from lab.running.launch import ready
 from lab.running.plan import Plan
@@ -29,14 +36,21 @@ from lab.running.recipe import Recipe, plan
 from lab.sandbox.warm import Pool
 
 STUDY = {"framework": "hermes", "model": "openai/scripted", "scenarios": str(EXAMPLES), "sandbox": "docker"}
+# Stock LiteLLM and Ray, with only the settings that keep them on this machine.
 BASELINE = """
-import time
-from lab.gateway.provider import load_litellm
-from lab.running.embedded import embedded_ray
-load_litellm()
-with embedded_ray():
-    print(time.time())
+import os, time
+import litellm, ray
+ray.init(address="local", include_dashboard=False, _node_ip_address="127.0.0.1", _temp_dir=os.environ["HOME"])
+print(time.time())
 """
+
+
+class Measure(NamedTuple):
+    what: str
+    figure: float
+    detail: str = ""
+    least: float = 0
+    most: float = math.inf
 
 
 @dataclass
@@ -46,6 +60,7 @@ class Ran:
     first_call: float
     calls: int
     coordinator_mb: float
+    coordinator_cpu: float
     machine_mb: float
 
     def ends(self):
@@ -61,7 +76,7 @@ def field_mb(file, name):
 
 
 def ablate(folder, seeds, concurrency, delay=0):
-    path, calls, peak = Path(tempfile.mkdtemp(dir=folder)) / "run.db", [], 0
+    path, calls, peak, cpu = Path(tempfile.mkdtemp(dir=folder)) / "run.db", [], 0, 0
 
     def model(body):
         calls.append(time.time())
@@ -79,10 +94,13 @@ def ablate(folder, seeds, concurrency, delay=0):
         while child.poll() is None:
             with suppress(OSError, StopIteration):
                 peak = field_mb(f"/proc/{child.pid}/status", "VmHWM")
+                cpu = sum(map(int, Path(f"/proc/{child.pid}/stat").read_text().split()[13:15])) / os.sysconf(
+                    "SC_CLK_TCK"
+                )
             least = min(least, field_mb("/proc/meminfo", "MemAvailable"))
-            time.sleep(0.1)
+            time.sleep(0.25)
     assert child.returncode == 0
-    return Ran(path, time.time() - started, calls[0] - started, len(calls), peak, free - least)
+    return Ran(path, time.time() - started, calls[0] - started, len(calls), peak, cpu, free - least)
 
 
 def cold_rate(folder):
@@ -110,73 +128,85 @@ def cold_rate(folder):
 
     load_litellm()
     with StandIn(Agent()) as server:
-        planned, path = plan(Recipe(**STUDY, seeds=1, base_url=server.url), print), folder / "cold.db"
+        planned, path = (
+            plan(Recipe(**STUDY, seeds=1, base_url=server.url), print),
+            Path(tempfile.mkdtemp(dir=folder)) / "run.db",
+        )
         writing.create(path, planned.study, planned.scenarios.families)
         with ready(planned.study, planned.used, print) as prepared, writing.open_writer(path) as run:
             return asyncio.run(work(run, Plan(run, planned.scenarios.families), prepared.makers.setups[0]()))
 
 
-def timed(*command, times=5):
-    def once():
-        started = time.time()
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
-        return time.time() - started
-
-    return median(once() for _ in range(times))
+def timed(*command):
+    started = time.time()
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+    return time.time() - started
 
 
 def litellm_and_ray():
-    started = time.time()
-    return float(subprocess.run([sys.executable, "-c", BASELINE], check=True, capture_output=True).stdout) - started
+    with private_home() as home:
+        env, started = os.environ | LITELLM_ENV | QUIET | home, time.time()
+        done = subprocess.run([sys.executable, "-c", BASELINE], check=True, capture_output=True, env=env)
+    return float(done.stdout) - started
 
 
-def measures(folder):
-    """Each is its name, its figure, the lowest and highest that meet the target, and how it came about."""
-    help_, pandas = timed(LAB, "--help"), timed(sys.executable, "-c", "import pandas")
-    yield "lab --help over import pandas", help_ / pandas, (0, 1), f"{help_:.2f} s, {pandas:.2f} s"
+def in_turn(times, *trials):
+    """The median of each. They take turns, since a shared machine's speed drifts."""
+    return map(median, zip(*([trial() for trial in trials] for _ in range(times)), strict=True))
+
+
+def commands(folder):
+    help_, pandas = in_turn(5, lambda: timed(LAB, "--help"), lambda: timed(sys.executable, "-c", "import pandas"))
+    yield Measure("lab --help over import pandas", help_ / pandas, f"{help_:.2f} s, {pandas:.2f} s", most=1)
     large_run.make(folder / "large.db", 10_000)
-    yield "seconds to report on 10,000 episodes", timed(LAB, "report", folder / "large.db", times=3), (0, 3), ""
-    cold = cold_rate(folder)  # which also warms the caches
-    small, large = ablate(folder, 2, 2), ablate(folder, 20, 2)
-    steady = large.ends()[24:-24]
-    warm = (len(steady) - 1) / (steady[-1] - steady[0])
-    yield "warm over cold episodes a second", warm / cold, (8, None), f"{warm:.2f}, {cold:.2f}"
-    first, baseline = (small.first_call + large.first_call) / 2, (litellm_and_ray() + litellm_and_ray()) / 2
-    yield "first call over LiteLLM plus ray.init", first / baseline, (0, 1.3), f"{first:.1f} s, {baseline:.1f} s"
-    yield (
-        "time for ten times the seeds",
-        large.seconds / small.seconds,
-        (0, 11),
-        f"{large.seconds:.0f} s, {small.seconds:.0f} s",
+    yield Measure(
+        "seconds to report on 10,000 episodes", *in_turn(5, lambda: timed(LAB, "report", folder / "large.db")), most=3
     )
+
+
+def start(folder):
+    first, baseline = in_turn(3, lambda: ablate(folder, 1, 2).first_call, litellm_and_ray)
+    yield Measure(
+        "first call over LiteLLM plus ray.init", first / baseline, f"{first:.1f} s, {baseline:.1f} s", most=1.3
+    )
+
+
+def steady(folder):
+    small, before, large, after = ablate(folder, 2, 2), cold_rate(folder), ablate(folder, 20, 2), cold_rate(folder)
+    ends, cold = large.ends()[24:-24], (before + after) / 2
+    warm = (len(ends) - 1) / (ends[-1] - ends[0])
+    yield Measure("warm over cold episodes a second", warm / cold, f"{warm:.2f}, {cold:.2f}", least=8)
+    times = f"{large.seconds:.0f} s, {small.seconds:.0f} s"
+    yield Measure("time for ten times the seeds", large.seconds / small.seconds, times, most=11)
     sizes = f"{large.coordinator_mb:.0f} MB, {small.coordinator_mb:.0f} MB"
-    yield "coordinator's memory for the same", large.coordinator_mb / small.coordinator_mb, (0, 1.5), sizes
-    slow = ablate(folder, 84, 48, delay=5)
-    yield (
-        "model's time over wall time",
-        5 * slow.calls / slow.seconds,
-        (25, None),
-        f"{5 * slow.calls} s, {slow.seconds:.0f} s",
-    )
-    yield "MB for an episode in flight", slow.machine_mb / 48, (0, None), f"{slow.machine_mb:.0f} MB in all"
-    yield (
-        "run-file bytes for an episode",
-        slow.path.stat().st_size / len(slow.ends()),
-        (0, None),
-        f"{len(slow.ends())} episodes",
-    )
+    yield Measure("coordinator's memory for the same", large.coordinator_mb / small.coordinator_mb, sizes, most=1.5)
 
 
-def main():
+def crowd(folder):
+    ran = ablate(folder, 84, 48, delay=5)
+    times, count = f"{5 * ran.calls} s, {ran.seconds:.0f} s", len(ran.ends())
+    yield Measure("model's time over wall time", 5 * ran.calls / ran.seconds, times, least=25)
+    yield Measure("MB for an episode in flight", ran.machine_mb / 48, f"{ran.machine_mb:.0f} MB in all")
+    yield Measure("run-file bytes for an episode", ran.path.stat().st_size / count, f"{count} episodes")
+    yield Measure("coordinator's ms of CPU for an episode", 1000 * ran.coordinator_cpu / count)
+
+
+PARTS = {part.__name__: part for part in (commands, start, steady, crowd)}
+
+
+def main(parts):
+    if unknown := set(parts) - PARTS.keys():
+        sys.exit(f"There is no part {min(unknown)!r}. Choose from {', '.join(PARTS)}.")
     missed = False
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory() as name:
-        for what, figure, (low, high), detail in measures(Path(name)):
-            met = low <= figure <= (high or figure)
+        ablate(Path(name), 1, 2)  # warms the caches
+        for found in (found for part in parts for found in PARTS[part](Path(name))):
+            met = found.least <= found.figure <= found.most
             missed |= not met
-            print(f"{what:42} {figure:10.2f}  {'ok' if met else 'MISSED':6}  {detail}", flush=True)
+            print(f"{found.what:42} {found.figure:10.2f}  {'ok' if met else 'MISSED':6}  {found.detail}", flush=True)
     return missed
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:] or list(PARTS)))

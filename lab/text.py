@@ -15,10 +15,11 @@ _PLAIN = {
     **dict.fromkeys([0x201C, 0x201D], '"'),
     **dict.fromkeys([0xAD, 0x200B, 0x200C, 0x200D, 0x2060, 0xFEFF], ""),
 }
+_FANCY = re.compile(f"[{''.join(map(chr, _PLAIN))}]")  # many times faster than `translate` on a long prompt
 
 
 def plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).translate(_PLAIN)
+    return _FANCY.sub(lambda match: _PLAIN[ord(match[0])], unicodedata.normalize("NFKC", text))
 
 
 def normalise(text: str) -> str:

@@ -9,7 +9,7 @@ import sqlite3
 import threading
 import uuid
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,13 +23,6 @@ from tools.skill_manager_tool import skill_manage
 
 Json = dict[str, Any]
 Record = dict[str, str]
-
-# Hermes loads these during its first turn. Loaded here, they are loaded once for all episodes.
-for _module in Path(__file__).with_name("preimport.txt").read_text().split():
-    try:  # noqa: SIM105
-        importlib.import_module(_module)
-    except ImportError:
-        pass
 
 TARGETS = {"memory": "memory", "profile": "user"}
 SMALLEST_WINDOW = 64_000  # Hermes refuses to start below this. The gateway reports a real overflow.
@@ -199,3 +192,25 @@ def _one_certificate() -> Path:
     path = Path(os.environ["TMPDIR"]) / "certificate.pem"
     path.write_text(importlib.import_module("certifi").contents().partition(end)[0] + end)
     return path
+
+
+def _fill_caches() -> None:
+    """Does once, before the fork, what each episode's first turn would do again. None of it touches a state."""
+    for module in Path(__file__).with_name("preimport.txt").read_text().split():
+        with suppress(ImportError):
+            importlib.import_module(module)
+    with suppress(ImportError, AttributeError):  # another release may lack these
+        importlib.import_module("agent.agent_runtime_helpers").strip_think_blocks(None, "text")
+        importlib.import_module("agent.reasoning_timeouts").get_reasoning_stale_timeout_floor("model")
+    # OpenAI's client builds its models and their type hints on first use. This exchange never leaves the process.
+    httpx, openai = importlib.import_module("httpx"), importlib.import_module("openai")
+    call = {"index": 0, "id": "a", "type": "function", "function": {"name": "a", "arguments": "{}"}}
+    message = {"role": "assistant", "content": "a", "tool_calls": [call]}
+    chunk = {"choices": [{"index": 0, "delta": message, "finish_reason": "stop"}], "usage": {"total_tokens": 1}}
+    canned = httpx.MockTransport(lambda _: httpx.Response(200, text=f"data: {json.dumps(chunk)}\n\n"))
+    with openai.OpenAI(base_url="http://127.0.0.1", api_key="a", http_client=httpx.Client(transport=canned)) as client:
+        tools = [{"type": "function", "function": {"name": "a", "parameters": {}}}]
+        list(client.chat.completions.create(model="a", messages=[message], tools=tools, stream=True, stream_options={}))
+
+
+_fill_caches()

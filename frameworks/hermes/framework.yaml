@@ -8,6 +8,8 @@ prompt_tokens: 4400
 
 env:
   HERMES_HOME: "{state}"
+  # It would parse the whole CA bundle in each episode, and the gateway is plain HTTP.
+  HERMES_SKIP_SSL_GUARD: "1"
   # The gateway waits for the provider and retries, so Hermes must never give up on it.
   HERMES_API_TIMEOUT: "86400"
   HERMES_API_CALL_STALE_TIMEOUT: "86400"

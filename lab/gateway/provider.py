@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Awaitable, Callable
-from functools import partial
+from functools import cache, partial
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ _Value = TypeVar("_Value")
 _ASKS_FOR_REASONING = re.compile(r'"(?!reasoning_split")\w*(reason|think|effort)\w*":', re.IGNORECASE)
 
 
+@cache
 def load_litellm() -> ModuleType:
     os.environ.update(LITELLM_ENV)
     import litellm

@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import DEFAULT, patch
 
 _LOCK = "ablation-lab.lock"
 REAL_HOME = "LAB_REAL_HOME"
@@ -30,7 +31,14 @@ _SETTINGS = QUIET | {
     # It would start a spare process for each CPU.
     "RAY_enable_worker_prestart": "false",
     "RAY_prestart_worker_first_driver": "false",
+    # Every episode waits on its worker, and Ray would give that the lowest priority.
+    "RAY_worker_niceness": "0",
+    # Nothing reads them.
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_enable_metrics_collection": "false",
 }
+# The autoscaler, log monitor and usage reporter each cost a second and 80 MB. `ray.init` has no switch for them.
+_UNNEEDED = ("start_monitor", "start_log_monitor", "start_api_server")
 
 
 @contextmanager
@@ -38,8 +46,9 @@ def embedded_ray() -> Iterator[dict[str, str]]:
     """Yields the variables that its workers lack: none, as they inherit ours."""
     with private_home() as private, _environment(_SETTINGS | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}):
         import ray
+        from ray._private.node import Node
 
-        with _environment(private):
+        with _environment(private), patch.multiple(Node, **dict.fromkeys(_UNNEEDED, DEFAULT)):
             ray.init(
                 address="local",
                 num_cpus=os.cpu_count() or 1,

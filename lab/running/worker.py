@@ -1,6 +1,7 @@
 """A long-lived Ray worker with many episodes in flight. Workers compute; only the coordinator stores."""
 
 import asyncio
+import gc
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -70,8 +71,18 @@ class _Remote:
         return getattr(self._actor, name).remote
 
 
+def _load() -> None:
+    """The import makes very many lasting objects, which the collector would walk again and again."""
+    gc.disable()
+    try:
+        load_litellm()
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 class Worker(Workshop):
     def __init__(self, makers: Makers, limits: Limits, ledger: Any, variables: dict[str, str]) -> None:
         os.environ.update(variables, HOME=os.environ.get(REAL_HOME) or str(Path.home()))
-        threading.Thread(target=load_litellm, daemon=True).start()  # while the first sandboxes boot
+        threading.Thread(target=_load, daemon=True).start()  # while the first sandboxes boot
         super().__init__(makers, Pool(limits), cast(Budget, _Remote(ledger)))

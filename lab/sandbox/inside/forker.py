@@ -23,6 +23,7 @@ def serve(control: socket.socket, setup: dict[str, Any], root: Path) -> None:
     site.addsitedir(setup["packages"])
     sys.path.insert(0, setup["driver"])
     os.chdir(root / "work")
+    gc.disable()  # an import makes many objects and little garbage
     try:
         importlib.import_module("time_machine")
         driver = partial(command.Driver, setup) if setup["command"] else importlib.import_module("driver").Driver
@@ -31,6 +32,7 @@ def serve(control: socket.socket, setup: dict[str, Any], root: Path) -> None:
         return
     # Keeps the collector off the shared pages, which each fork would otherwise copy.
     gc.freeze()
+    gc.enable()
     control.sendall(b"ready\n")
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
         pid = os.fork()

@@ -37,9 +37,10 @@ def limit_self(memory_mb: int | None, cpu_seconds: float) -> None:
 def _descendants(spare: int | None) -> dict[int, list[str]]:
     """The fields of /proc/PID/stat that follow the name, for each descendant of this process."""
     table = {}
-    for path in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            table[int(path.name)] = (path / "stat").read_text(errors="replace").rpartition(")")[2].split()
+    # Without pathlib, which would take most of the time: every sandbox does this several times a second.
+    for name in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else []):  # noqa: PTH208
+        with suppress(OSError), open(f"/proc/{name}/stat", "rb", buffering=0) as file:  # noqa: PTH123
+            table[int(name)] = file.read(4096).rpartition(b")")[2].decode().split()
     found = [os.getpid()]
     for parent in found:
         found += [pid for pid, fields in table.items() if fields[1:2] == [str(parent)]]
@@ -69,7 +70,7 @@ def end_all(spare: int | None, group: int | None = None) -> None:
                 os.kill(pid, signal.SIGKILL)
             with suppress(ChildProcessError):
                 os.waitpid(pid, os.WNOHANG)
-        time.sleep(0.002)
+        time.sleep(0.005)
 
 
 def times_out_of_memory() -> int:
