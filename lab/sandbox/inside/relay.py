@@ -118,8 +118,11 @@ class Relay:
         self._watcher = asyncio.create_task(self._watch(job["cpu_seconds"], job["memory_mb"]))
 
     async def _watch(self, cpu_seconds: float, memory_mb: int) -> None:
+        ticks = itertools.count(1)
         while not self._passed:
             await asyncio.sleep(0.2)
+            if self._waiting and next(ticks) % 5:
+                continue  # most of an episode is a wait for the model, and many episodes wait at once
             cpu, memory = processes.usage(self._forker)
             if memory > memory_mb or cpu > cpu_seconds:
                 self._passed = "memory" if memory > memory_mb else "cpu"
