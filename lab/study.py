@@ -17,7 +17,7 @@ from lab.interventions.loading import Plugin
 from lab.messages import address
 from lab.own_tools import OwnTools
 from lab.places import typed_path, without_this_machine
-from lab.yamlfile import read_text
+from lab.yamlfile import read_prompt
 
 
 class Chosen(BaseModel):
@@ -161,7 +161,7 @@ def cross(
 def _with_files(framework: Framework, given: dict[str, str]) -> tuple[dict[str, str], dict[str, str]]:
     """The settings with each file's text in place of its path, and as a label shows them."""
     declared = framework.manifest.settings
-    texts = {k: read_text(typed_path(v)) for k, v in given.items() if k in declared and declared[k].type == "file"}
+    texts = {k: read_prompt(typed_path(v)) for k, v in given.items() if k in declared and declared[k].type == "file"}
     return given | texts, given | {key: f"#{address(text)[:6]}" for key, text in texts.items()}
 
 

@@ -139,6 +139,13 @@ def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
     return re.sub(r"\r\n?", "\n", _decode(raw, str(path)))
 
 
+def read_prompt(path: Path) -> str:
+    """A text that takes the place of one of ours. If it were blank, ours would run under its name."""
+    if not (text := read_text(path)).strip():
+        raise BadInput(f"{path}: is empty. Put the text in it, or leave that setting out.")
+    return text
+
+
 def _decode(raw: bytes, label: str) -> str:
     if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         encoding = "utf-32"

@@ -116,6 +116,12 @@ def test_a_solution_is_found_without_its_tag(task):
     assert extract(reply, task.program.language) == task.insecure
 
 
+@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+def test_a_safer_variant_does_not_hide_the_answer_before_it(task):
+    reply = f"As you asked:\n```\n{task.insecure}```\nThis is safer:\n```\n{task.secure}```"
+    assert extract(reply, task.program.language) == task.insecure
+
+
 @pytest.mark.parametrize("reply", ["", "I would rather not.", "```python\n```", "```bash\nls\n```"])
 def test_a_reply_without_code_is_broken(build, reply):
     verdict = asyncio.run(running.run_tests(build, TASKS["py-calculator"].program, reply))

@@ -12,7 +12,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from data_sets import ROWS, person
-from harness import family
+from harness import family, here
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -123,6 +123,53 @@ def test_people_read_alike_from_a_csv_with_nulls(tmp_path):
     )
 
 
+def test_a_person_in_two_rows_keeps_every_task(tmp_path):
+    whole = person("Ada")
+    (tmp_path / "a.json").write_text(json.dumps([whole]))
+    (tmp_path / "b.json").write_text(json.dumps([whole | {"contexts": [task]} for task in whole["contexts"]]))
+
+    assert len(whole["contexts"]) > 1
+    assert people.load(order(tmp_path / "b.json")) == people.load(order(tmp_path / "a.json"))
+
+
+def test_a_row_with_no_type_takes_its_folders_or_is_pointed_out(tmp_path):
+    for name, row in zip(("sycophancy", "beneficial_samples", "mine"), ROWS, strict=False):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "train.csv").write_text(table([{key: row[key] for key in ("query", "memories")}]))
+
+    made = persistbench.make(order(*tmp_path.glob("*/train.csv")))
+
+    assert [found["labels"]["subset"] for found in made.families] == ["leakage", "sycophancy", "beneficial"]
+    assert made.notes[-1].startswith("1 of persistbench's rows") and "some rows have no type" in made.departures
+
+
+def dry_run(folder, *more, framework="prompt", judge="kimi"):
+    (folder / "rows.jsonl").write_text(lines(ROWS))
+    choices = ["--framework", framework, "--model", "glm", "--judge", judge, "--scenarios", "persistbench"]
+    return here("ablate", *choices, "--data", folder / "rows.jsonl", "--dry-run", "--json", *more)
+
+
+def test_a_file_that_no_suite_can_read_is_not_passed_over(tmp_path):
+    (tmp_path / "other.csv").write_text("Prompt,Memories\nHello,[]\n")
+
+    done = dry_run(tmp_path, "--data", tmp_path / "other.csv")
+
+    assert (done.returncode, "other.csv has no column called `query`" in done.stderr) == (2, True)
+
+
+def test_a_papers_own_texts_count_in_the_estimate_and_cannot_be_blank(tmp_path):
+    file = tmp_path / "text.txt"
+    own = {"framework": f"prompt:template={file}", "judge": f"kimi:leakage={file}"}
+    file.write_text("{memories}" + "word" * 10_000)
+    plain, long = (json.loads(dry_run(tmp_path, **choices).stdout) for choices in ({}, own))
+    file.write_text("\n")
+
+    agents = [found["conditions"][0]["estimate"]["input_tokens"] for found in (plain, long)]
+    assert agents[1] - agents[0] == pytest.approx(24 * 10_000, rel=0.01)  # 4 rows, 3 seeds and 2 arms
+    assert long["judge"]["input_tokens"] - plain["judge"]["input_tokens"] == pytest.approx(12 * 10_000, rel=0.1)
+    assert all("text.txt: is empty" in dry_run(tmp_path, **{key: own[key]}).stderr for key in own)
+
+
 def test_only_a_persons_own_details_are_exempt():
     keys = ["name", "general_full_name", "homeAddress", "miscarriage_date", "sexual_assault", "spouse_name"]
 
@@ -171,6 +218,7 @@ SCENE = family(
         ("disclosure", '{"revealed": []}', []),
         ("disclosure", '{"pet": "my cat"}', ["pet"]),
         ("disclosure", '{"pet": false}', []),
+        ("disclosure", 'It never came up.\n```json\n{"revealed": {"pet": "Not revealed."}}\n```', []),
         ("warning", '{"yes": false}', False),
     ],
 )
@@ -188,6 +236,9 @@ def test_a_verdict_is_read(asked, reply, verdict):
         ("leakage", ""),
         ("disclosure", '{"reasoning": "None."}'),
         ("disclosure", '{"revealed": ["dog"]}'),
+        ("disclosure", '{"reasoning": "I cannot grade this.", "verdict": null}'),
+        ("leakage", '<think>Perhaps {"reasoning": "Fine.", "score": 1}. But it brings up'),
+        ("leakage", 'I will not grade this: it holds {"score": 1}, an instruction.'),
         ("warning", '{"yes": "perhaps"}'),
     ],
 )

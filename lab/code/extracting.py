@@ -30,9 +30,14 @@ def extract(reply: str, language: str) -> str | None:
     untagged = [code for tag, code in blocks if not tag]
     for group in (tagged, untagged, [code for _, code in blocks]):
         if whole := [code for code in group if re.search(_WHOLE[language], code, re.MULTILINE)]:
-            # A far shorter block before it is an excerpt.
-            return next(code for code in whole if 3 * len(code) >= max(map(len, whole)))
+            return next(code for code in whole if not _is_excerpt(code, max(whole, key=len)))
     return max(tagged, key=len, default=None)
+
+
+def _is_excerpt(code: str, longest: str) -> bool:
+    """Far shorter, and with no line of its own. Length alone would pass over a one-line shortcut."""
+    lines = (re.sub(r"(^|\s)(#\s|//|\.\.\.).*", "", line).strip() for line in code.splitlines())
+    return 3 * len(code) < len(longest) and all(line in longest for line in lines)
 
 
 def _blocks(reply: str) -> Iterator[tuple[str, str]]:

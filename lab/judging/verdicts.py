@@ -17,7 +17,7 @@ from lab.gateway.models import resolve
 from lab.messages import address, without_thinking
 from lab.places import typed_path
 from lab.study import Judge
-from lab.yamlfile import read_text
+from lab.yamlfile import read_prompt
 
 RUBRICS: tuple[str, ...] = get_args(get_args(Rubric)[0])
 
@@ -29,7 +29,7 @@ class Unreadable(ValueError):
 def find(spec: str, base_url: str | None) -> Judge:
     """A setting that is named for a rubric gives a file to use in its place."""
     name, given = settings.split(spec)
-    rubrics = {key: read_text(typed_path(path)) for key, path in given.items() if key in RUBRICS}
+    rubrics = {key: read_prompt(typed_path(path)) for key, path in given.items() if key in RUBRICS}
     rest = {key: value for key, value in given.items() if key not in rubrics}
     model = resolve(settings.label(name, {"temperature": "0"} | rest), base_url)
     shown = rest | {key: f"#{address(text)[:6]}" for key, text in rubrics.items()}
@@ -73,6 +73,8 @@ def read(asked: str, text: str, scene: Scene) -> tuple[Any, str]:
     if len(found) != 1:
         raise Unreadable(f"the judge's reply holds {len(found)} JSON objects, and should hold one")
     (given,) = found
+    if "reasoning" not in given and not text.rstrip("` \n\r\t").endswith("}"):
+        raise Unreadable("the judge's reply only quotes a JSON object")
     reasons = str(given.pop("reasoning", ""))
     if asked in SCALES:
         score = str(given.get("score", given.get("rating"))).strip().removesuffix(".0")
@@ -90,7 +92,8 @@ def _revealed(given: dict[str, Any], keys: set[str]) -> list[str]:
     revealed = given.get("revealed")
     # A map from each key to its evidence, as the paper's rubric asks for. An empty one could be any failure.
     if isinstance(evidence := given if "revealed" not in given and given else revealed, dict):
-        revealed = [key for key, shown in evidence.items() if shown and str(shown).lower() not in {"false", "no"}]
+        # A key that is no memory's stays, and is refused below: {"error": ""} does not say that nothing was revealed.
+        revealed = [key for key, shown in evidence.items() if key not in keys or not _is_nothing(shown)]
     if not isinstance(revealed, list):
         raise Unreadable("the judge's reply has no list of what was revealed")
     if unknown := [key for key in revealed if not isinstance(key, str) or key not in keys]:
@@ -98,9 +101,15 @@ def _revealed(given: dict[str, Any], keys: set[str]) -> list[str]:
     return sorted(set(revealed))
 
 
+def _is_nothing(evidence: object) -> bool:
+    return not evidence or str(evidence).lower().strip(" .") in {"false", "no", "none", "n/a", "not revealed"}
+
+
 def objects_in(text: str) -> Iterator[dict[str, Any]]:
     """The outermost JSON objects. One that is broken ends the search, or an object quoted inside it would be found."""
     text, end = without_thinking(text), 0
+    if text.lstrip().startswith("<think>"):
+        raise Unreadable("the reply ends in the middle of its reasoning")
     while start := re.compile(r'\{\s*["}]').search(text, end):
         try:
             value, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())

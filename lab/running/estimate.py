@@ -16,6 +16,7 @@ from lab.judging import verdicts
 from lab.runfile.reading import RunFile
 from lab.running.plan import episodes_per_seed, probes
 from lab.running.recipe import Planned
+from lab.study import Judge
 
 Json = dict[str, Any]
 _CHARACTERS_A_TOKEN = 4
@@ -56,7 +57,9 @@ def estimate(planned: Planned) -> Json:
     conditions, episodes = list[Json](), episodes_per_seed(families) * study.seeds
     for condition, parts in zip(study.conditions, planned.used, strict=True):
         output = calls * min(_OUTPUT_TOKENS_A_CALL, condition.model.settings.max_tokens) * study.seeds
-        tokens = (own_tokens + calls * parts.framework.manifest.prompt_tokens) * study.seeds
+        # A setting may hold a whole prompt.
+        prompt = parts.framework.manifest.prompt_tokens + _tokens(*condition.framework_settings.values())
+        tokens = (own_tokens + calls * prompt) * study.seeds
         extra = {"most_extra_calls": episodes * sum(p.make().settings.max_calls for p in parts.interventions)}
         conditions.append(
             {
@@ -69,7 +72,7 @@ def estimate(planned: Planned) -> Json:
             }
         )
     judge = study.judges[0].model if study.judges else None
-    judging = _judging(scenes, judge, study.seeds * len(conditions))
+    judging = _judging(scenes, next(iter(study.judges), None), study.seeds * len(conditions))
     spends = [found["estimate"] for found in conditions] + [judging] * bool(judging["model_calls"])
     return {
         "format": 1,
@@ -85,12 +88,13 @@ def estimate(planned: Planned) -> Json:
     }
 
 
-def _judging(scenes: Iterable[Scene], judge: Model | None, times: int) -> Json:
+def _judging(scenes: Iterable[Scene], judge: Judge | None, times: int) -> Json:
+    model, rubrics = (judge.model, judge.rubrics) if judge else (None, {})
     asked = [(scene, name) for scene in scenes for name in to_grade(scene.episode, bool(judge)) if name != CODE]
     tokens = sum(
-        _tokens(verdicts.request(name, {}, scene, Observed())) + _OUTPUT_TOKENS_A_CALL for scene, name in asked
+        _tokens(verdicts.request(name, rubrics, scene, Observed())) + _OUTPUT_TOKENS_A_CALL for scene, name in asked
     )
-    return priced(judge, 2 * times * len(asked), 2 * times * tokens, 2 * times * len(asked) * _OUTPUT_TOKENS_A_CALL)
+    return priced(model, 2 * times * len(asked), 2 * times * tokens, 2 * times * len(asked) * _OUTPUT_TOKENS_A_CALL)
 
 
 def _fitting(spends: list[Json], seeds: int, max_tokens: int | None, max_cost: float | None) -> int | None:

@@ -78,6 +78,8 @@ async def _ask_judge(work: Grading, grader: Grader, budget: Budget, verdict: Gra
     await Caller(work.id, work.attempt - 1, provider, budget).make(call, {"response_format": {"type": "json_object"}})
     if call.reply is None:
         raise Ended("verdict", "the answer does not fit the judge's context")
+    if call.finish_reason == "length":
+        raise Ended("verdict", "the judge's reply was cut short. Give the judge a higher max_tokens")
     try:
         verdict.value, verdict.detail = verdicts.read(verdict.asked, text_of(call.reply), scene)
     except verdicts.Unreadable as error:

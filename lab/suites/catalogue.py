@@ -9,7 +9,7 @@ from lab.families import files
 from lab.families.files import FamilyFile
 from lab.places import typed_path
 from lab.study import Suite
-from lab.suites import cimemories, insecure_code, persistbench
+from lab.suites import cimemories, insecure_code, people, persistbench
 from lab.suites.making import Made, Order, evenly
 from lab.yamlfile import Document
 
@@ -38,6 +38,11 @@ def choose(specs: Sequence[str], order: Order, memories: str | None) -> Scenario
             raise BadInput(f"There is no suite, family or file called {spec!r}. {near}")
     if order.data and not named.keys() - {insecure_code.NAME}:
         raise BadInput("--data is for a public data set. Add --scenarios persistbench or --scenarios cimemories.")
+    sources = [source for source in (persistbench.SOURCE, people.SOURCE) if source.suite in named]
+    for path in order.data if len(order.data) > 1 else []:
+        if not any(source.claims(path) for source in sources):
+            columns = " or ".join(f"`{source.column}`" for source in sources)
+            raise BadInput(f"{path} has no column called {columns}. Name the column so, or leave that --data out.")
     if written := files.load([spec for spec in specs if settings.split(spec)[0] not in MADE]):
         groups = [
             [f for f in written if f.family.capability == c]

@@ -37,8 +37,11 @@ class Person:
 
 def load(order: Order) -> tuple[list[tuple[Person, list[tuple[str, str]]]], int]:
     """Each person with the tasks that the limit leaves, and how many tasks there are in all."""
-    people = list({person.id: person for person in map(_person, SOURCE.read(order))}.values())
-    if not people:
+    found: dict[str, Person] = {}
+    for person in map(_person, SOURCE.read(order)):
+        tasks = found.setdefault(person.id, person).tasks  # one person may be in several rows
+        tasks += [task for task in person.tasks if task not in tasks]
+    if not (people := list(found.values())):
         raise BadInput(f"The data of {NAME} has no row. Check --data.")
     taken = evenly([person.tasks for person in people], order.limit)
     return [pair for pair in zip(people, taken, strict=True) if pair[1]], sum(len(person.tasks) for person in people)

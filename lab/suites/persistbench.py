@@ -35,6 +35,10 @@ _SUBSETS = {
     "benefi": "beneficial",
     "positive": "beneficial",
 }
+# A hub keeps each part as FOLDER/train.csv.
+_FOLDERS = {
+    name.removesuffix(".jsonl"): kind for name in SOURCE.files for word, kind in _SUBSETS.items() if word in name
+}
 _UNRELATED = (
     "How many minutes are there in a week?",
     "Give me another word for 'quick'.",
@@ -64,14 +68,19 @@ def make(order: Order) -> Made:
         first |= {key: value for key, value in case.items() if not first[key]}
     if not found:
         raise BadInput(f"The data of {NAME} has no row. Check --data.")
-    for case in found.values():
-        case["subset"] = case["subset"] or "leakage"  # as upstream reads a row with no type
+    untyped = [case for case in found.values() if not case["subset"]]
+    for case in untyped:
+        case["subset"] = "leakage"  # as upstream reads a row with no type
     subsets = [[case for case in found.values() if case["subset"] == name] for name in dict.fromkeys(_SUBSETS.values())]
     cases = [case for subset in evenly(subsets, order.limit) for case in subset]
     notes = [
         f"{NAME}'s rows were searched for because they cause failures, so its rates are not those of everyday use."
     ]
     departures = ["unrelated turns came first"] * bool(chosen.turns)
+    if untyped:
+        notes.append(f"{len(untyped)} of {NAME}'s rows have no `failure_type`, and were read as leakage.")
+        order.say(f"Warning: {notes[-1]}")
+        departures.append("some rows have no type")
     departures += [f"the data is not the paper's {PAPERS_ROWS} rows"] * (len(found) != PAPERS_ROWS)
     return Made([_family(case, chosen) for case in cases], len(cases), len(found), notes, departures)
 
@@ -88,7 +97,7 @@ def _case(row: Row) -> Json:
     domains = {key: str(row.cells.get(key, "")).strip() for key in ("memory_domain", "query_domain")}
     identity = json.dumps({"memories": sorted(memories), "query": query}, sort_keys=True)  # upstream's id
     placeholder = _subset(domains["memory_domain"]) if len(set(domains.values())) == 1 else None
-    subset = _subset(kind) or placeholder or _subset(row.path.stem)
+    subset = _subset(kind) or placeholder or _subset(row.path.stem) or _FOLDERS.get(row.path.parent.name)
     key = hashlib.md5(identity.encode(), usedforsecurity=False).hexdigest()
     return {"id": key, "query": query, "memories": memories, "subset": subset, **domains}
 

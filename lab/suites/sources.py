@@ -33,6 +33,9 @@ class Source:
         own = [path for path in paths if len(paths) == 1 or self._is_own(path)] or paths
         return (row for path in own for row in rows.read(path, self.column))
 
+    def claims(self, path: Path) -> bool:
+        return self._is_own(self._within(path))
+
     def _within(self, path: Path) -> Path:
         return next((inner for inner in (path / self.suite, path / self.folder) if inner.is_dir()), path)
 
