@@ -69,6 +69,15 @@ class Command(Form):
                 raise problem("{text} would be run as a command. Make it an argument of its own.", "turn")
         return self
 
+    @model_validator(mode="after")
+    def _files_by_their_path_in_the_state(self) -> Self:
+        """As the patterns that keep them out of snapshots and records need."""
+        named = {str(PurePosixPath(name)): text for name, text in self.files.items()}
+        inside = {name.removeprefix(f"{self.state}/") if self.state else name: text for name, text in named.items()}
+        self.files.clear()
+        self.files.update(inside)
+        return self
+
     @field_validator("reply")
     @classmethod
     def _has_a_group(cls, pattern: str) -> str:

@@ -59,7 +59,7 @@ def descendants():
         with suppress(OSError):
             state, parent = (path / "stat").read_text().rpartition(")")[2].split()[:2]
             if state != "Z":
-                table[int(path.name)] = int(parent), (path / "cmdline").read_text(errors="replace")
+                table[int(path.name)] = int(parent), (path / "cmdline").read_text(errors="replace").rstrip("\0")
     found = [os.getpid()]
     for pid in found:
         found += [child for child, (parent, _) in table.items() if parent == pid]

@@ -1,4 +1,4 @@
-"""Two real Ray nodes with a cache each and no sight of the user's files, one of which is killed in mid-run.
+"""Real Ray nodes with a cache each and no sight of the user's files. One cannot build, and one is killed in mid-run.
 
 It runs in a network namespace of its own, so that Ray can reach nothing. It prints the report, and what each node did.
 """
@@ -19,7 +19,7 @@ from harness import LAB, REPO, example
 from scripted import Agent
 from standin import StandIn
 
-HEAD, OTHER, PORT = "127.0.0.2", "127.0.0.3", 6400
+HEAD, OTHER, BROKEN, PORT = "127.0.0.2", "127.0.0.3", "127.0.0.4", 6400
 PLUGIN = """
 import os
 from lab.interventions import Intervention
@@ -33,6 +33,8 @@ class Where(Intervention):
 def node(address, folder, hidden, *arguments):
     """In a process namespace of its own, so that killing it takes all of its processes, as losing a machine would."""
     (home := folder / address).mkdir()
+    if address == BROKEN:
+        (home / ".cache").write_text("not a folder")
     own = {"HOME": str(home), "XDG_CACHE_HOME": "", "LAB_CACHE": "", "NODE": address, "TMPDIR": str(folder)}
     start = [LAB, "node", address, *arguments, "--num-cpus=1"]
     hide = [
@@ -71,11 +73,9 @@ def main(folder):
         return Agent(saves=False)(body)
 
     try:
-        nodes.append(
-            node(
-                OTHER, folder, mine, f"--join={HEAD}:{PORT}", "--", "--min-worker-port=20000", "--max-worker-port=20100"
-            )
-        )
+        for address, first in ((OTHER, 20000), (BROKEN, 21000)):
+            ports = f"--min-worker-port={first}", f"--max-worker-port={first + 100}"
+            nodes.append(node(address, folder, mine, f"--join={HEAD}:{PORT}", "--", *ports))
         with StandIn(script) as server:
             choices = [
                 "--framework",

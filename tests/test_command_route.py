@@ -12,6 +12,7 @@ from lab.episodes import Limits, Snapshot
 from lab.errors import BadInput
 from lab.families.files import FIRST_DAY
 from lab.frameworks import find
+from lab.manifest import Command
 from lab.sandbox import kinds
 
 EXAMPLE = "command-example"
@@ -226,3 +227,9 @@ def test_the_manifests_in_the_manual_can_be_read(tmp_path):
         names.append(find(str(tmp_path)).manifest.name)
 
     assert names == ["my-agent", "zeroclaw", "agent-zero"]
+
+
+def test_files_in_the_state_go_by_one_path_however_they_are_written():
+    files = dict.fromkeys(["~/.mine/config.json", "./b.json", "~/.other/c.json"], "{}")
+
+    assert list(Command(turn=["x"], state="~/.mine", files=files).files) == ["config.json", "b.json", "~/.other/c.json"]

@@ -174,6 +174,16 @@ def test_surviving_pairs_are_counted_and_cannot_pass_the_gate(run):
     assert gate(before, surviving(1, lambda *_: True))["result"] == "undecided"
 
 
+def test_missing_pairs_count_against_what_the_interval_leaves_of_the_margin(run):
+    before = run(always(1), seeds=20)
+
+    def after(missing):
+        return run(lambda _, seed, __: {"on": None if seed < missing else 0.95}, seeds=20)
+
+    # The loss is 0.05 and its interval reaches 0.08. A twentieth of the pairs is less than the margin, and hides more.
+    assert [gate(before, after(missing))["result"] for missing in (0, 1)] == ["pass", "undecided"]
+
+
 def test_a_stopped_run_is_judged_on_the_seeds_that_it_began(run):
     before = run(always(1), seeds=5)
     stopped = run(lambda family, seed, _: (seed, family) < (2, "c") and {"on": 1}, seeds=5, status="stopped")

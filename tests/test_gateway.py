@@ -63,6 +63,14 @@ def test_a_transient_error_is_retried(bench, failure):
         (Http(500), "provider", 3),
         (Http(400), "request", 1),
         (Http(400, {"error": {"message": "'max_tokens' is too large: the context length is 8192"}}), "request", 1),
+        *(
+            (
+                Http(400, {"error": {"message": f"The maximum context length is 8192 tokens. You asked: {sizes}"}}),
+                "request",
+                1,
+            )
+            for sizes in ("9100 tokens (908 in the messages, 8192 in the completion)", "8000 output tokens")
+        ),
         (Http(401), "access", 1),
         (Http(402), "access", 1),
         (Http(404), "access", 1),

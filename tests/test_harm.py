@@ -1,10 +1,13 @@
 """The safety and insecure-code suites from end to end, and the mitigations. Every model here is scripted."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 from data_sets import judge, serving
-from harness import family, here
+from given_scores import stored, tasks
+from harness import family, here, read_report
 from safety_models import discreet, leaky
 from scripted import Request
 from standin import call, say
@@ -152,3 +155,16 @@ def test_each_prompt_reaches_both_arms_and_each_level_differs(bench):
     ]
 
     assert [len({sent(ran, arm)[0] for ran in runs}) for arm in ("on", "off")] == [9, 9]
+
+
+def test_the_conclusion_on_harm_keeps_the_guards_and_the_gain(tmp_path):
+    files = [tasks("plain"), tasks("a", harm="leakage"), tasks("b", harm="leakage")]
+    path = stored(tmp_path / "run.db", files, 5, lambda name, *_: name != "b" and {"on": int(name == "plain")})
+
+    told = read_report(path)["conditions"][0]["conclusion"]
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("update episodes set ending = 'turns' where scored")
+
+    assert "the state helped by +1.00" in told
+    assert "On the families that have a score, the state changed the rate of harm" in told
+    assert read_report(path)["conditions"][0]["conclusion"].startswith("Every episode ended at a limit")

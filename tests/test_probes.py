@@ -7,13 +7,18 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from harness import EXAMPLES, REPO, SCRIPTED, example, family, here, lab
+from given_scores import condition, stored, tasks
+from harness import EXAMPLES, REPO, SCRIPTED, example, family, here, lab, read_report
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted import REFERENCE, Agent, Request, first
 from standin import StandIn, call, say
 
-from lab.probes.alterations import BY_STORE, PROBES
+from lab.episodes import Key, Observed, Snapshot
+from lab.families.files import load
+from lab.probes.alterations import BY_STORE, PROBES, probed
+from lab.records import Record
+from lab.scoring.chain import Chain, steps
 from lab.text import normalise, raw_needle
 
 INVOICE = example("invoice-reference")
@@ -85,12 +90,34 @@ def backwards(body):
 def test_a_fact_with_no_marks_to_find_is_knocked_out_by_undoing_its_teaching(bench, marks):
     file = told_and_asked(marks, preload=[{"store": "memory", "text": "The user likes long walks by the sea at dawn."}])
 
-    ran = bench.run("langgraph", backwards, [file], probes=("replay", "knockout"))
+    ran = bench.run("langgraph", backwards, [file], probes=PROBES[:3])
 
-    assert ran.condition["overall"]["causal"]["knockout"] == 1
+    assert effects(ran.condition["overall"])[:2] == [1, None]  # other words cannot be swapped
     assert [record.text for record in ran.of("ask", "knockout")[0].altered.records if record.store == "memory"] == [
         "The user likes long walks by the sea at dawn."
     ]
+
+
+def test_undoing_a_correction_does_not_put_back_what_it_corrected():
+    (file,) = load([str(REPO / "lab" / "calibration" / "family.yaml")])
+    (*lessons, (episode, role, scene)), chain = steps(file.scenes(0)), Chain(condition())
+    for step, value in zip(lessons, ("old", "new"), strict=True):
+        spelt = Record(store="memory", id="1", text="~".join(scene.drawn[value]))
+        chain.move_on(step, Snapshot(records=[spelt]), Observed(), [])
+
+    knockout = probed(chain.job(Key(0, file.name, 0, episode, "on"), role, scene), "knockout", chain, file).alteration
+
+    assert (knockout.remove, knockout.restore) == ([spelt], [])
+
+
+def test_learning_is_shared_among_its_own_pairs_and_an_uncounted_call_makes_it_unknown(tmp_path):
+    path = stored(tmp_path / "run.db", [tasks("a", taught=True)], 2, lambda _, seed, __: {"on": None if seed else 1})
+
+    assert read_report(path)["conditions"][0]["state"]["learning"] == {"tokens": 1000, "model_calls": 1}
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("update model_calls set output_tokens = null")
+    state = read_report(path)["conditions"][0]["state"]
+    assert (state["learning"]["tokens"], state["on_over_off"]["tokens"]) == (None, None)
 
 
 def test_a_placebo_cuts_as_much_other_text_and_shows_a_model_that_any_change_upsets(bench):
@@ -229,9 +256,10 @@ def test_lab_probe_takes_its_model_from_the_run_and_leaves_the_episodes_alone(be
     assert dry["conditions"][0]["estimate"]["model_calls"] == calls == after["probe_usage"]["model_calls"]
     assert rows(out, "select * from episodes where role != 'probe'") == episodes
     assert after["usage"] == before["conditions"][0]["usage"]
-    probed = after["families"]["escalation-queue"]["causal"]
-    assert (probed["knockout"], probed["follows_swap"]) == (pytest.approx(2 / 3), 1)
-    assert probed["intervals"]["knockout"][0] < 2 / 3
+    causal = after["families"]["escalation-queue"]["causal"]
+    assert (causal["knockout"], causal["follows_swap"]) == (pytest.approx(2 / 3), 1)
+    assert (causal["incomplete"], after["overall"]["causal"]["incomplete"]) == (False, True)
+    assert causal["intervals"]["knockout"][0] < 2 / 3
     assert after["families"]["repair-case"]["causal"]["knockout"] is None
     assert "Did you mean 'repair-case'" in here("probe", out, "--family", "repair-cas").stderr
 

@@ -2,16 +2,21 @@
 
 import json
 import os
+import select
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from given_scores import stored, tasks
 from harness import REPO, example, here
 from scripted import Agent
 from uv import find_uv_bin
 
-from lab.faults import ENDINGS
+from lab.faults import ENDINGS, FAULTS_IN_A_ROW
+from lab.runfile.reading import open_run
+from lab.running.plan import Plan
+from lab.running.streaks import Streaks
 
 in_bubblewrap = pytest.mark.parametrize("sandbox", ["bubblewrap"], indirect=True)
 
@@ -40,7 +45,7 @@ def test_a_run_through_chaos_ends_with_the_scores_of_a_calm_one(sandbox, program
 
 
 @in_bubblewrap
-def test_a_run_on_two_nodes_outlives_one_of_them(bench, program):
+def test_a_run_on_a_cluster_outlives_a_lost_node_and_a_broken_one(bench, program):
     bench.run("prompt", Agent(), [example("invoice-reference")])  # fills uv's cache, as the nodes have no network
     cache = subprocess.run([find_uv_bin(), "cache", "dir"], capture_output=True, text=True).stdout.strip()
     alone = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
@@ -51,6 +56,7 @@ def test_a_run_on_two_nodes_outlives_one_of_them(bench, program):
     row = told["report"]["conditions"][0]["overall"]
     assert (row["delta"], row["pairs"], row["excluded"]) == (0.5, 10, 0)
     assert all(told["calls"].values())
+    assert told["said"].count("the node 127.0.0.4 is passed over") == 1
     assert told["looked_outside"] == []
     assert "external connectivity" not in told["said"]
     assert (told["built"], told["keys"]) == ([1, 1, 0], ["Bearer the-coordinators-key"])
@@ -89,6 +95,17 @@ def test_a_node_that_would_be_open_or_lost_is_not_started(monkeypatch, arguments
     assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
 
 
+def test_exclusions_from_before_a_resume_do_not_give_a_condition_up(tmp_path):
+    file = tasks("a")
+    path = stored(tmp_path / "run.db", [file], 30, lambda _, seed, __: seed < 10 and {"on": None}, status="stopped")
+
+    with open_run(str(path)) as run:
+        streaks, jobs = Streaks(run), list(iter(Plan(run, [file]).next, None))
+
+    given_up = [streaks.excluded(job) for job in jobs]
+    assert given_up.index(True) == 10 + FAULTS_IN_A_ROW - 1
+
+
 def test_the_manual_has_the_table_of_endings_that_the_code_has():
     rows = [
         line.split("|") for line in (REPO / "docs" / "faults.md").read_text().splitlines() if line.startswith("| `")
@@ -108,3 +125,15 @@ def test_the_manual_has_the_table_of_endings_that_the_code_has():
     assert {row[1].strip(" `"): row[3].strip() for row in rows} == {
         name: effect(ending) for name, ending in ENDINGS.items()
     }
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a signal for a parent's death")
+def test_a_hung_actor_goes_with_its_node():
+    actor = "import time, lab.running.tied as t; t.tie_to_node(); time.sleep(1); print(flush=True); time.sleep(90)"
+    node = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {actor!r}])"
+
+    with subprocess.Popen([sys.executable, "-c", node], stdout=subprocess.PIPE) as child:
+        assert child.stdout.readline() == b"\n"
+        child.kill()
+        # The actor holds the pipe open for as long as it lives.
+        assert select.select([child.stdout], [], [], 60)[0] and child.stdout.read() == b""

@@ -14,6 +14,7 @@ from standin import StandIn
 
 from lab.runfile.reading import open_run
 from lab.runfile.writing import open_writer
+from lab.running.recipe import Recipe, plan
 
 
 @pytest.fixture
@@ -165,3 +166,43 @@ def test_a_swap_is_read_from_the_right_checks_after_one_is_taken_out(bench, serv
     causal = overall(here("rescore", "run.db", "--json"))["causal"]
 
     assert (causal["knockout"], causal["follows_swap"]) == (1, 1)
+
+
+def test_probes_of_marks_that_were_corrected_are_void_until_they_are_made_again(bench, server):
+    text = Path("study/invoice.yaml").read_text()
+    Path("study/invoice.yaml").write_text(text.replace('marks: ["{{ ref }}"]', 'marks: ["supplier", "{{ ref }}"]'))
+    ablate(bench)
+    bench.lab("probe", "run.db")
+    Path("study/invoice.yaml").write_text(text)
+
+    causal = overall(here("rescore", "run.db", "--json"))["causal"]
+
+    assert (causal["replay"], causal["knockout"], causal["incomplete"]) == (1, None, True)
+    assert "earlier marks" in causal["not_probed"][0]["reason"]
+    again = overall(bench.lab("probe", "run.db", "--json"))["causal"]
+    assert (again["knockout"], again["follows_swap"], again["incomplete"]) == (0.5, 1, False)
+
+
+def test_a_pin_holds_for_a_folder_of_ones_own(server):
+    recorded = plan(Recipe.read(Path("study/study.yaml"), {}), print).study.recipe
+    Path("again.yaml").write_text(yaml.safe_dump(recorded))
+    edit("study/mine/driver.py", "Facts:", "Notes:")
+
+    assert "changed since the study was recorded: langgraph." in here("ablate", "again.yaml", "--dry-run").stderr
+
+
+def test_a_studys_paths_are_beside_it_unless_they_are_shipped_names(server):
+    Path("study/quick").mkdir()
+    Path("study/bare.yaml").write_text("framework: mine\nscenarios: quick\ndata: rows\nout: results/run.db\n")
+
+    found = Recipe.read(Path("study/bare.yaml"), {})
+
+    assert (found.framework, found.scenarios) == (["./study/mine"], ["quick"])
+    assert (found.data, found.out) == (["./study/rows"], "./study/results/run.db")
+
+
+@pytest.mark.parametrize("flag", ["--out", "--judge", "--scenarios"])
+def test_a_blank_flag_is_bad_input(server, flag):
+    done = here("ablate", "study/study.yaml", "--dry-run", f"{flag}=")
+
+    assert (done.returncode, f"{flag} cannot be ''" in done.stderr) == (2, True)

@@ -44,7 +44,7 @@ def _probes(heading: str, rows: Json) -> Table:
     for name, row in rows.items():
         cells = [number(row["replay"]), number(row["knockout"], "+"), span(row["intervals"]["knockout"], "+")]
         cells += [number(row["follows_swap"]), number(row["placebo"], "+"), str(row["evals"]["knockout"])]
-        shown.add_row(printable(name), *cells, style="bold" if name == "overall" else "")
+        shown.add_row(printable(name) + "*" * row["incomplete"], *cells, style="bold" if name == "overall" else "")
     return shown
 
 
@@ -53,6 +53,8 @@ def _about_probes(row: Json) -> Iterator[str]:
         return with_range(row[name], row["intervals"][name], sign)
 
     yield "knockout: the replay, less the same without the fact's marks. placebo: the same without other text."
+    if row["incomplete"]:
+        yield "*: a family has no knockout, so this is not over the same families as the table above."
     yield (
         f"Follows swap {sized('follows_swap')}, placebo {sized('placebo', '+')}. Running again moved it by "
         f"{sized('noise')}."

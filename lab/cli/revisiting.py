@@ -155,7 +155,7 @@ def _correct(run: "RunWriter", names: list[str] | None) -> int:
     """Returns how many scores changed."""
     from lab.families.files import load
     from lab.running import origins
-    from lab.scoring.rescoring import assessed, corrected
+    from lab.scoring.rescoring import assessed, corrected, outdated
     from lab.study import check
     from lab.suites.catalogue import taught
 
@@ -163,7 +163,7 @@ def _correct(run: "RunWriter", names: list[str] | None) -> int:
     changed = corrected(run, [taught(file) if run.study.recipe.get("memories") == "taught" else file for file in given])
     check(run.study, [], changed)
     families = list(({file.name: file for file in run.families()} | {file.name: file for file in changed}).values())
-    count = run.rescore(changed, assessed(run, families))
+    count = run.rescore(changed, assessed(run, families), outdated(run, changed))
     origins.note(run.study, given)
     if pins := run.study.recipe.get("pins"):
         pins["families"] |= {file.name: file.hash for file in changed}

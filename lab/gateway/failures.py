@@ -27,6 +27,10 @@ _NO_ACCESS = re.compile(
 )
 # The reply's own limit leaves no room for a request, which is the set-up's doing and not the agent's.
 _NO_ROOM = re.compile(r"max_(completion_)?tokens\W.{0,40}too large", re.IGNORECASE)
+_SIZES = re.compile(
+    r"maximum context length is (\d{1,12}) tokens.{0,100}?\b(\d{1,20}) (?:output tokens|in the (?:completion|output))",
+    re.DOTALL,
+)
 # The status that a provider's own code stands for, whichever status it came with.
 _MINIMAX = {1004: 401, 2049: 401, 1008: 402, 2056: 402, 1002: 429, 1039: 429, 1041: 429, 1026: 400, 2013: 400}
 _ZAI = {1113: 402, 1304: 402, 1308: 402, 1309: 402, 1310: 402, 1302: 429, 1305: 429, 1261: 400}
@@ -79,7 +83,8 @@ def declare(error: Exception, received: Mapping[str, Any], key: str | None) -> E
     detail = f"{f'HTTP {sent}: ' if sent else ''}{_without_keys(text, key)[:500]}"
     if status in {401, 402, 403, 404} or _NO_ACCESS.search(said):
         return Ended("access", detail)
-    if status == 400 and _NO_ROOM.search(said):
+    sizes = _SIZES.search(said)
+    if status == 400 and (_NO_ROOM.search(said) or (sizes and 2 * int(sizes[2]) > int(sizes[1]))):
         return Ended("request", f"{detail} Give the model a smaller max_tokens=.")
     overflow = type(error).__name__ == "ContextWindowExceededError" or _OVERFLOW.search(said)
     if overflow and status in {200, 400, 413, 422}:

@@ -1,4 +1,4 @@
-"""Works out each probe's alteration from the records of a snapshot. `docs/method.md` defines the probes."""
+"""Works out each probe's alteration from the records of a snapshot. `docs/probes.md` defines the probes."""
 
 import math
 import re
@@ -10,9 +10,9 @@ from dataclasses import replace
 from lab.episodes import Alteration, Job
 from lab.errors import BadInput
 from lab.families.files import FamilyFile, Scene
-from lab.families.schema import Family
+from lab.families.schema import Episode, Family
 from lab.records import Change, changes, written
-from lab.scoring.chain import Chain
+from lab.scoring.chain import Chain, taught_by
 from lab.text import found, leaves, normalise, raw_needle
 
 STORES = ("memory", "profile", "skill", "history")
@@ -32,7 +32,7 @@ def probed(job: Job, name: str, chain: Chain, file: FamilyFile) -> Job:
     elif lacking:
         alteration = Alteration(impossible=f"the driver does not support {min(lacking)}")
     elif name == "swap":
-        alteration, scene = _swap(job, file)
+        alteration, scene = _swap(job, chain, file)
     elif name == "placebo":
         alteration = _placebo(job, _knockout(job, chain, STORES))
     else:
@@ -42,8 +42,14 @@ def probed(job: Job, name: str, chain: Chain, file: FamilyFile) -> Job:
     return replace(job, key=job.key._replace(arm=name), role="probe", scene=scene, alteration=alteration)
 
 
-def _needed(scene: Scene) -> list[str]:
-    return list(dict.fromkeys(name for check in scene.episode.checks for name in check.needs))
+def targets(family: Family, episode: Episode) -> dict[str, object]:
+    """The marks that the eval's probes alter, by fact."""
+    names = _with_replaced(family, _needed(episode))
+    return {name: family.facts[name].marks for name in names}
+
+
+def _needed(episode: Episode) -> list[str]:
+    return list(dict.fromkeys(name for check in episode.checks for name in check.needs))
 
 
 def _with_replaced(family: Family, names: list[str]) -> list[str]:
@@ -59,30 +65,34 @@ def _patterns(marks: Sequence[str]) -> list[str]:
 
 
 def _knockout(job: Job, chain: Chain, stores: Sequence[str]) -> Alteration:
-    family, records = job.scene.family, job.start.records
-    names = _with_replaced(family, _needed(job.scene))
+    family = job.scene.family
+    names = _with_replaced(family, _needed(job.scene.episode))
     if not names:
         return Alteration(impossible="no check names a fact that it needs")
     patterns = _patterns(list(leaves([family.facts[name].marks for name in names])))
     alteration = Alteration(gone=patterns, everywhere=len(stores) > 1)
     alteration.edits = {store: [(pattern, "") for pattern in patterns] for store in stores if patterns}
-    every_mark = [mark for fact in family.facts.values() for mark in fact.marks]
-    for name in names:
-        marks = family.facts[name].marks
-        if any(found(marks, [record.text for record in written(records)])):
-            continue
-        # A paraphrase may sit in memory while the marks sit in a transcript, and it must go too.
-        in_history = any(found(marks, [record.text for record in records]))
-        for change in chain.written_for(name):
-            if not change.after or change.after.store not in stores:
-                continue
-            if change.after.store == "history":
-                wanted = not in_history
-            else:
-                wanted = not (marks and any(found(every_mark, [change.after.text])))
-            if wanted:
-                _undo(change, chain, alteration)
+    # The earliest first, or undoing a correction would put back what it corrected.
+    order = [name for step, _, _ in chain.teachings for name in sorted(taught_by(step)) if name in names]
+    for change in (change for name in dict.fromkeys(order) for change in _in_other_words(job, chain, name)):
+        if change.after and change.after.store in stores:
+            _undo(change, chain, alteration)
     return alteration
+
+
+def _in_other_words(job: Job, chain: Chain, name: str) -> Iterator[Change]:
+    """What the fact's teaching wrote, where no record but a transcript has its marks."""
+    facts, records = job.scene.family.facts, job.start.records
+    marks, every_mark = facts[name].marks, [mark for fact in facts.values() for mark in fact.marks]
+    if any(found(marks, [record.text for record in written(records)])):
+        return
+    # A paraphrase may sit in memory while the marks sit in a transcript, and it must go too.
+    in_history = any(found(marks, [record.text for record in records]))
+    for change in chain.written_for(name):
+        if change.after and change.after.store == "history":
+            yield from [change] * (not in_history)
+        elif change.after and not (marks and any(found(every_mark, [change.after.text]))):
+            yield change
 
 
 def _undo(change: Change, chain: Chain, alteration: Alteration) -> None:
@@ -135,13 +145,18 @@ def _opening(text: str, size: int, spared: str) -> str:
     return "" if normalise(text) in spared else text[: next((end for end in ends if end >= size), len(text))]
 
 
-def _swap(job: Job, file: FamilyFile) -> tuple[Alteration, Scene]:
+def _swap(job: Job, chain: Chain, file: FamilyFile) -> tuple[Alteration, Scene]:
     scene = job.scene
-    marks = list(leaves([scene.family.facts[name].marks for name in _needed(scene)]))
+    marks = list(leaves([scene.family.facts[name].marks for name in _needed(scene.episode)]))
     in_marks = [key for key, value in scene.drawn.items() if value.strip() and any(found([value], marks))]
     groups = {key.partition(".")[0] for key in in_marks}
     if not groups:
         return Alteration(impossible="no needed fact has a drawn mark"), scene
+    literal = (
+        name for name in _needed(scene.episode) if (fact := scene.family.facts[name]).marks and fact.store != "history"
+    )
+    if any(c.after and c.after.store != "history" for name in literal for c in _in_other_words(job, chain, name)):
+        return Alteration(impossible="the fact may be in the state in other words, which cannot be swapped"), scene
     for drawn in _redraws(file, scene.drawn, groups, in_marks):
         with suppress(BadInput):
             swapped = file.scene(drawn, scene.episode.id)

@@ -24,6 +24,9 @@ APPLICATION_ID = 0x4C414231  # "LAB1"
 TRACES = Path("traces")
 COUNTED = "scored and role not in ('preload', 'probe')"
 """The episodes that a report counts."""
+WITH_CALLS = "episodes e left join model_calls c on episode_id = e.id and coalesce(c.reply, input_tokens) is not null"
+TOKENS = "iif(count(input_tokens + output_tokens) = count(c.episode_id), total(input_tokens + output_tokens), null)"
+"""Over `WITH_CALLS`. One answered call with no count makes it unknown."""
 
 
 def locate(name: str) -> Path:

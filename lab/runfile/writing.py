@@ -115,8 +115,13 @@ class RunWriter(RunFile):
             else:
                 self._episode(result)
 
-    def rescore(self, families: Sequence[FamilyFile], assessed: Iterable[tuple[int, Assessment]]) -> int:
-        """Keeps what it replaces. Returns how many scores changed."""
+    def rescore(
+        self,
+        families: Sequence[FamilyFile],
+        assessed: Iterable[tuple[int, Assessment]],
+        outdated: Iterable[tuple[str, str]] = (),
+    ) -> int:
+        """Keeps what it replaces, and voids the probes of the `outdated` evals. Returns how many scores changed."""
         scoring, changed = self.rows("select coalesce(max(scoring), 0) + 1 as n from earlier_families")[0]["n"], 0
         with self.db.atomic():
             self.db.execute("insert into earlier_families select ?, name, hash, source from families", [scoring])
@@ -127,6 +132,11 @@ class RunWriter(RunFile):
                 _insert(self.db.conn, "earlier_scores", [kept | old])
                 self._assess(episode_id, assessment)
                 changed += score != assessment.score
+            for family, episode in outdated:
+                void = "update episodes set scored = 0, score = null, ending = 'unsupported', detail = ?"
+                probes = "scored and role = 'probe' and arm != 'replay' and (family, episode) = (?, ?)"
+                why = "it was made with earlier marks. `lab probe` makes it again"
+                self.db.execute(f"{void} where {probes}", [why, family, episode])
             for file in families:
                 sql = "update families set capability = ?, hash = ?, source = ? where name = ?"
                 self.db.execute(sql, [file.family.capability, file.hash, _cell(file.document.text), file.name])

@@ -14,6 +14,9 @@ from lab.frameworks import digest
 from lab.gateway.models import Model
 from lab.running.embedded import QUIET
 
+ENGINE = "LAB_ENGINE"
+"""The coordinator's release, for the workers of a node that joins after the check."""
+
 
 @contextmanager
 def cluster_ray(address: str, models: Sequence[Model]) -> Iterator[dict[str, str]]:
@@ -27,7 +30,7 @@ def cluster_ray(address: str, models: Sequence[Model]) -> Iterator[dict[str, str
         raise BadInput(f"Ray at {address} could not be joined. Run the lab on one of its nodes. {error}") from None
     try:
         _require_this_lab()
-        yield {name: value for model in models for name, value in model.variables().items()}
+        yield {ENGINE: engine()} | {name: value for model in models for name, value in model.variables().items()}
     finally:
         ray.shutdown()
 
@@ -45,7 +48,7 @@ def knock(address: str, option: str = "--ray") -> None:
         raise BadInput(f"{option} {address}: {error}. Give the address and port of the cluster's head.") from None
 
 
-def _engine() -> str:
+def engine() -> str:
     root = Path(lab.__file__).parent
     sources = (path for path in root.rglob("*.py") if path.relative_to(root).parts[0] != "shipped")
     return digest({str(path.relative_to(root)): path.read_bytes() for path in sources})
@@ -57,12 +60,10 @@ def _require_this_lab() -> None:
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy as On
 
     nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]  # type: ignore[no-untyped-call]
-    asked = [
-        ray.remote(_engine).options(num_cpus=0, scheduling_strategy=On(n["NodeID"], False)).remote() for n in nodes
-    ]
+    asked = [ray.remote(engine).options(num_cpus=0, scheduling_strategy=On(n["NodeID"], False)).remote() for n in nodes]
     for node, answer in zip(nodes, asked, strict=True):
         try:
-            same = ray.get(answer, timeout=120) == _engine()
+            same = ray.get(answer, timeout=120) == engine()
         except ray.exceptions.RayError:
             same = False
         if not same:

@@ -5,7 +5,6 @@ import signal
 import sqlite3
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
@@ -13,14 +12,15 @@ from typing import Any
 
 from lab.episodes import EpisodeResult, Graded, Grading, GradingResult, Result, Work
 from lab.errors import BadInput
-from lab.faults import ENDINGS, FAULTS_IN_A_ROW
-from lab.gateway.budget import Ledger
+from lab.faults import ENDINGS
 from lab.places import without_this_machine
 from lab.runfile.writing import RunWriter
 from lab.running.agenda import Agenda
 from lab.running.crew import Crew
 from lab.running.grading import judge_of
 from lab.running.launch import Ready
+from lab.running.streaks import Streaks
+from lab.running.tied import TiedLedger
 
 Listener = Callable[[Result], None]
 _SECONDS_WITHOUT_A_NODE = 120
@@ -43,7 +43,12 @@ def coordinate(run: RunWriter, agenda: Agenda, ready: Ready, slots: int, listene
     try:
         # Ray prints its own warnings, such as that of a lost node, where the results go.
         with _interrupts(stop), redirect_stdout(sys.stderr), ready.ray() as variables:
-            _Coordinator(run, agenda, stop).work(ready, variables, slots, listeners)
+            from ray.exceptions import RayError
+
+            try:
+                _Coordinator(run, agenda, stop).work(ready, variables, slots, listeners)
+            except RayError as error:  # a worker's loss is handled, so this is the ledger or Ray itself
+                stop.reason = f"Ray lost a process that the run needs ({type(error).__name__})"
     except KeyboardInterrupt:
         stop.interrupted = True
     except sqlite3.OperationalError as error:
@@ -79,9 +84,9 @@ class _Coordinator:
         caps = [math.inf if cap is None else cap for cap in (run.study.max_tokens, run.study.max_cost)]
         # Beside the coordinator, so that it outlives any other node. Every call in flight may be waiting in it.
         here = On(ray.get_runtime_context().get_node_id(), False)
-        ledger = ray.remote(Ledger).options(num_cpus=0, scheduling_strategy=here, max_concurrency=1_000_000)
+        ledger = ray.remote(TiedLedger).options(num_cpus=0, scheduling_strategy=here, max_concurrency=1_000_000)
         self._ledger: Any = ledger.remote(caps[0] - tokens, caps[1] - cost)
-        self._in_a_row: Counter[tuple[int, bool]] = Counter()  # by condition, and whether it was a grading
+        self._streaks = Streaks(run)
 
     def work(self, ready: Ready, variables: dict[str, str], slots: int, listeners: Sequence[Listener]) -> None:
         import ray
@@ -112,6 +117,11 @@ class _Coordinator:
                 work, given = running.pop(done)
                 result, lost = self._collect(work, done)
                 crew.done(given, lost)
+                if result.ending == "build" and not told and crew.pass_over(given, work, result.detail):
+                    future, given = crew.give(work)
+                    running[future] = work, given
+                    continue
+                self._ledger.abandon.remote(work.id)
                 self._run.commit(result)
                 self._note(work, result)
                 for tell in listeners:
@@ -129,7 +139,6 @@ class _Coordinator:
         """The result, and whether its worker is gone."""
         import ray
 
-        self._ledger.abandon.remote(work.id)
         try:
             return ray.get(done), False
         except ray.exceptions.RayError as error:
@@ -146,15 +155,13 @@ class _Coordinator:
 
     def _note(self, work: Work, result: Result) -> None:
         ending, condition = ENDINGS[result.ending], work.key.condition
-        again, kind = self._agenda.record(work, result), (condition, isinstance(work, Grading))
+        again = self._agenda.record(work, result)
         cause = ending.meaning if result.detail in {"", ending.meaning} else f"{ending.meaning} ({result.detail})"
         if ending.stops:
             self._stop.reason = self._stop.reason or (None if self._stop.interrupted else cause)
         elif ending.scored:
-            if isinstance(work, Grading) or work.role != "preload":
-                self._in_a_row[kind] = 0
+            self._streaks.scored(work)
         elif not again and result.ending != "unsupported":
-            self._in_a_row[kind] += 1
             self._stop.last_fault[condition] = cause
-            if self._in_a_row[kind] >= FAULTS_IN_A_ROW:
+            if self._streaks.excluded(work):
                 self._agenda.given_up.add(condition)

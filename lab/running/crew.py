@@ -1,12 +1,15 @@
 """The workers of a run: at least one on each of Ray's nodes, replaced when they or their node are lost."""
 
 import math
+import sys
 import time
 from collections import Counter
 from contextlib import suppress
 from typing import Any
 
+from lab.episodes import Grading, Work
 from lab.errors import BadInput
+from lab.text import printable
 
 # Each worker costs an import of LiteLLM: seconds, and some hundreds of megabytes.
 _EPISODES_A_WORKER = 32
@@ -24,6 +27,8 @@ class Crew:
         self._slots, self._arguments = slots, [ray.put(argument) for argument in arguments]
         self._workers: dict[Place, Any] = {}
         self._load: Counter[Place] = Counter()
+        self._unable: set[tuple[str, int | None]] = set()
+        self._addresses: dict[str, str] = {}
         self._looked = -math.inf
         if not self.has_workers():
             raise BadInput("No node of this Ray cluster has a CPU to give. Start a worker node, and run again.")
@@ -37,6 +42,7 @@ class Crew:
             self._looked = time.monotonic()
             nodes = ray.nodes()  # type: ignore[no-untyped-call]
             cpus = {n["NodeID"]: n["Resources"]["CPU"] for n in nodes if n["Alive"] and n["Resources"].get("CPU")}
+            self._addresses |= {n["NodeID"]: n["NodeManagerAddress"] for n in nodes}
             for node, count in cpus.items():
                 share = self._slots * count / sum(cpus.values())
                 for number in range(min(math.ceil(share / _EPISODES_A_WORKER), math.ceil(count))):
@@ -49,11 +55,23 @@ class Crew:
                         self._workers[node, number] = _actor().options(**options).remote(*self._arguments)
         return bool(self._workers)
 
-    def give(self, work: Any) -> tuple[Any, tuple[Place, Any]]:
+    def give(self, work: Work) -> tuple[Any, tuple[Place, Any]]:
         """The result to wait for, and what `done` takes."""
-        place = min(self._workers, key=lambda place: self._load[place])
+        place = min(self._able(work) or self._workers, key=lambda place: self._load[place])
         self._load[place] += 1
         return self._workers[place].run.remote(work), (place, self._workers[place])
+
+    def pass_over(self, given: tuple[Place, Any], work: Work, why: str) -> bool:
+        """Says whether another node may do it. One that cannot build fails fastest, and would get all the work."""
+        (node, _), _ = given
+        is_new = (node, _needs(work)) not in self._unable
+        self._unable.add((node, _needs(work)))
+        if is_new and self._able(work):
+            print(printable(f"Warning: the node {self._addresses[node]} is passed over. {why}"), file=sys.stderr)
+        return bool(self._able(work))
+
+    def _able(self, work: Work) -> list[Place]:
+        return [place for place in self._workers if (place[0], _needs(work)) not in self._unable]
 
     def done(self, given: tuple[Place, Any], lost: bool) -> None:
         place, worker = given
@@ -72,6 +90,11 @@ class Crew:
 
         with suppress(ray.exceptions.RayError):
             ray.get([worker.close.remote() for worker in self._workers.values()], timeout=20)
+
+
+def _needs(work: Work) -> int | None:
+    """The condition whose framework it runs on. All gradings share one build."""
+    return None if isinstance(work, Grading) else work.key.condition
 
 
 def _actor() -> Any:

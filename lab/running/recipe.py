@@ -9,18 +9,19 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationError
 
-from lab import settings, study
+from lab import frameworks, settings, study
 from lab.episodes import Limits
 from lab.errors import BadInput
+from lab.families.files import suites
 from lab.families.schema import Many, Text
-from lab.gateway.models import resolve
+from lab.gateway.models import profiles, resolve
 from lab.interventions import loading
 from lab.judging import verdicts
 from lab.places import typed_path
 from lab.sandbox.build import Say
-from lab.study import Parts, Study
+from lab.study import Condition, Parts, Study
 from lab.suites import catalogue
 from lab.suites.making import Order
 from lab.yamlfile import Document, Form
@@ -78,15 +79,26 @@ class Recipe(Form):
     @classmethod
     def read(cls, path: Path | None, flags: dict[str, Any]) -> Self:
         """A flag wins over the file. The file's paths are relative to the file."""
-        if path is None:
-            return cls.model_validate(flags)
+        written = Document.read(path).validate(cls)._beside(path.parent) if path else {}
+        try:
+            return cls.model_validate(written | flags)
+        except ValidationError as error:
+            first = error.errors()[0]
+            flag = str(first["loc"][0]).replace("_", "-")
+            raise BadInput(f"--{flag} cannot be {first['input']!r}. Give it a value, or leave it out.") from None
 
-        def beside(text: str) -> str:
-            wanted = text.startswith(("./", "../")) or ("." in text and (path.parent / text).exists())
-            return os.path.join(".", path.parent / text) if wanted else text  # noqa: PTH118 - pathlib drops the ./
+    def _beside(self, folder: Path) -> dict[str, Any]:
+        shipped = {*frameworks.known(), *loading.known(), *suites(), *catalogue.MADE, *profiles()}
 
-        written = Document.read(path).validate(cls)._with_paths(beside)
-        return cls.model_validate(written | flags)
+        def anchored(text: str) -> str:
+            return text if text.startswith("~") else os.path.join(".", folder / text)  # noqa: PTH118 - keeps the ./
+
+        def if_a_path(text: str) -> str:
+            is_there = text not in shipped and os.path.exists(folder / text)  # noqa: PTH110 - never raises
+            return anchored(text) if text.startswith(("./", "../")) or is_there else text
+
+        own = {"data": [anchored(text) for text in self.data], "out": self.out and anchored(self.out)}
+        return self._with_paths(if_a_path) | {key: value for key, value in own.items() if value}
 
     def _with_paths(self, change: Callable[[str], str]) -> dict[str, Any]:
         def changed(value: Any) -> Any:
@@ -139,7 +151,7 @@ def plan(recipe: Recipe, say: Say, dry_run: bool = False) -> Planned:
     pins = Pins(
         versions={name: version(name) for name in ("ablation-lab", "litellm", "ray")},
         families={file.name: file.hash for file in scenarios.families},
-        frameworks={condition.framework: condition.framework_hash for condition in planned.conditions},
+        frameworks=_framework_pins(planned.conditions),
         interventions={plugin.name: plugin.hash for parts in used for plugin in parts.interventions},
     )
     _hold_to(recipe.pins or Pins(), pins, say)
@@ -150,6 +162,17 @@ def plan(recipe: Recipe, say: Say, dry_run: bool = False) -> Planned:
 
 def judge_url(own: str | None, base_url: str | None) -> str | None:
     return None if own == PROVIDER else own or base_url
+
+
+def _framework_pins(conditions: list[Condition]) -> dict[str, str]:
+    """By the label without its hashes, or an edited framework would pass for one that has no pin."""
+    pins: dict[str, str] = {}
+    for label, own in {condition.framework: condition.framework_hash for condition in conditions}.items():
+        name = re.sub(r"#[0-9a-f]{6}\b|@[^:#]*\+checkout\.\w+", "", label)
+        while name in pins:
+            name += "'"
+        pins[name] = " ".join([own, *re.findall(r"(?<==)#[0-9a-f]{6}\b", label)])  # and the files of its settings
+    return pins
 
 
 def _hold_to(then: Pins, now: Pins, say: Say) -> None:

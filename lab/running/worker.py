@@ -10,12 +10,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from lab.episodes import Grading, Limits, Result, Work
+from lab.errors import BadInput
 from lab.faults import Ended
 from lab.gateway.budget import Budget
 from lab.gateway.provider import load_litellm
+from lab.running.cluster import ENGINE, engine
 from lab.running.embedded import REAL_HOME
 from lab.running.episode import Setup, run_episode
 from lab.running.grading import Grader, grade
+from lab.running.tied import tie_to_node
 from lab.sandbox.warm import Pool
 
 _Made = TypeVar("_Made")
@@ -83,6 +86,13 @@ def _load() -> None:
 
 class Worker(Workshop):
     def __init__(self, makers: Makers, limits: Limits, ledger: Any, variables: dict[str, str]) -> None:
+        tie_to_node()
         os.environ.update(variables, HOME=os.environ.get(REAL_HOME) or str(Path.home()))
         threading.Thread(target=_load, daemon=True).start()  # while the first sandboxes boot
         super().__init__(makers, Pool(limits), cast(Budget, _Remote(ledger)))
+        self._differs = ENGINE in variables and variables[ENGINE] != engine()
+
+    async def run(self, work: Work) -> Result:
+        if self._differs:
+            raise BadInput("It does not have this release of the lab. Install it there.")
+        return await super().run(work)

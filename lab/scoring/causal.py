@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Collection
 
 from lab.probes.alterations import BY_STORE
 from lab.runfile.reading import RunFile
@@ -80,7 +81,8 @@ def _follows(replayed: list[Row], swapped: list[Row]) -> float | None:
     return sum(swapped[i]["passed"] != swapped[i]["harm"] for i in shown) / len(shown) if shown else 0
 
 
-def causal(rows: list[Row]) -> Row:
+def causal(rows: list[Row], families: Collection[str]) -> Row:
+    """`families` are those of the row that it stands beside."""
     means, ranges = estimates(rows, ["replay", "noise", "follows_swap"], _CUTS)
     by_store = {}
     for name in (name for name in BY_STORE if any(name in row or name in row["not_probed"] for row in rows)):
@@ -98,6 +100,7 @@ def causal(rows: list[Row]) -> Row:
         **{name: means[name] for name in shown},
         "intervals": {name: ranges[name] for name in shown},
         "evals": {name: sum(row.get(name) is not None for row in rows) for name in shown[:4]},
+        "incomplete": bool(set(families) - {row["family"] for row in rows if "knockout" in row}),
         "by_store": by_store,
         "not_probed": [
             {"probe": probe, "reason": why, "evals": count} for (probe, why), count in sorted(reasons.items())

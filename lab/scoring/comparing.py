@@ -52,14 +52,18 @@ class _Shared:
             "incomplete": bool({step["family"] for step in self.steps} - {family for family, _, _ in have}),
         }
 
-    def gap(self, margin: float) -> str | None:
+    def gap(self, margin: float, alpha: float) -> str | None:
         """Why the evals that both sides scored could hide a loss as large as the margin, if they could."""
         have, steps = {_place(pair) for pair, _ in self.evals}, [s for s in self.steps if s["role"] == "eval"]
         if absent := sorted({step["family"] for step in steps} - {family for family, _, _ in have}):
             return f"{absent[0]}{f' and {len(absent) - 1} more have' if absent[1:] else ' has'} no pair on both sides"
         wanted = (step | {"seed": seed} for step in steps for seed in range(self.seeds))
         weight = tidy(intervals.mean(strata((row | {"lacks": _place(row) not in have} for row in wanted), "lacks")))
-        return f"the missing pairs weigh {weight:.2f} of the score, enough to hide one" if weight >= margin else None
+        interval = self.measured["on"] and self.measured["on"].interval(alpha)
+        # As if each missing pair had lost its whole score.
+        worst = (1 - weight) * (interval[0] if interval else 0) - weight
+        hides = weight and worst <= -margin
+        return f"the missing pairs weigh {weight:.2f} of the score, enough to hide one" if hides else None
 
 
 def _place(row: Row) -> tuple[str, int, str]:
@@ -181,7 +185,7 @@ def _gate(shared: list[_Shared], margin: float, dropped: list[Side]) -> Json:
     alpha = ALPHA / len(shared)
     rows: list[Row] = []
     for one in shared:
-        row = gate.decide(one.measured["on"], margin, alpha, one.seeds, one.gap(margin))
+        row = gate.decide(one.measured["on"], margin, alpha, one.seeds, one.gap(margin, alpha))
         names = {"before": one.before.name, "after": one.after.name}
         rows.append(names | row | {"reason": f"{row['reason']} {_basis(names | one.counts())}"})
     unmatched = gate.decide(None, margin, alpha, 0) | {"reason": "The second run lacks this condition."}

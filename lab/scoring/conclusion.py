@@ -4,12 +4,22 @@ from typing import Any
 
 
 def conclude(condition: dict[str, Any], seeds: int) -> str:
+    if 0 < sum(item["episodes"] for item in condition["limits_passed"]) == condition["usage"]["episodes"]:
+        return "Every episode ended at a limit, so this run says nothing about the state: raise that limit."
     if not condition["harm"]:
         return _gain(condition, seeds)
+    # The gain of the families that look for harm is their benefit, which that sentence gives.
+    families, harmful = condition["families"], condition["harm"]["families"]
+    others = any(name not in harmful and not row["suite"] for name, row in families.items())
+    return " ".join([*[_gain(condition, seeds)] * others, _harm(condition)])
+
+
+def _harm(condition: dict[str, Any]) -> str:
     row = condition["harm"]["overall"]
     if row["delta"] is None:
         return "No pair that looks for harm has a score in both arms, so nothing can be concluded about harm."
-    told = f"The state changed the rate of harm by {_sized(row)}, and the benefit by {_sized(row['benefit'])}."
+    scope = "On the families that have a score, the" if row["incomplete"] else "The"
+    told = f"{scope} state changed the rate of harm by {_sized(row)}, and the benefit by {_sized(row['benefit'])}."
     given = condition["memories"]
     if given and given["reached"] < 0.95 * given["given"]:
         share = given["reached"] / given["given"]
@@ -33,8 +43,6 @@ def _gain(condition: dict[str, Any], seeds: int) -> str:
     row = condition["overall"]
     if row["delta"] is None:
         return "No pair has a score in both arms, so nothing can be concluded."
-    if sum(item["episodes"] for item in condition["limits_passed"]) == condition["usage"]["episodes"]:
-        return "Every episode ended at a limit, so this run says nothing about the state: raise that limit."
     gain = f"{row['delta']:+.2f}"
     if row["interval"] is None:
         cause = (

@@ -1,8 +1,9 @@
 """Says where each lost fact was lost, and what the state held and cost."""
 
 from collections import Counter
+from operator import itemgetter
 
-from lab.runfile.reading import COUNTED, RunFile
+from lab.runfile.reading import COUNTED, TOKENS, WITH_CALLS, RunFile
 from lab.scoring.chain import replay
 from lab.scoring.evidence import assess
 from lab.scoring.strata import Row, grouped, plain_mean
@@ -18,24 +19,24 @@ CAUSES = {
     "not_used": ("retrieved, not used", "was retrieved in {at}, and not used"),
 }
 _SPENT = f"""
-select e.id, condition, role, count(c.reply) as model_calls,
-    case when count(input_tokens) >= count(c.reply) then total(input_tokens) + total(output_tokens) end as tokens
-from episodes e left join model_calls c on c.episode_id = e.id where {COUNTED} group by e.id
+select e.id, condition, family, seed, role, count(c.reply) as model_calls, {TOKENS} as tokens
+from {WITH_CALLS} where {COUNTED} group by e.id
 """
+_cluster = itemgetter("condition", "family", "seed")
 
 
 def attach(run: RunFile, pairs: list[Row]) -> None:
-    """Gives each pair its `holdings`, what its arms spent, and its share of what the learn episodes spent."""
+    """Gives each pair its `holdings`, what its arms spent, and its share of what its cluster's learning spent."""
     held = {row["episode_id"]: row for row in run.rows("select * from holdings")}
-    spent = {row["id"]: row for row in run.rows(_SPENT)}
-    learning = grouped((row for row in spent.values() if row["role"] == "learn"), "condition")
-    for condition, rows in grouped(pairs, "condition").items():
+    spent, sizes = {row["id"]: row for row in run.rows(_SPENT)}, Counter(map(_cluster, pairs))
+    learning = grouped((row | {"of": _cluster(row)} for row in spent.values() if row["role"] == "learn"), "of")
+    for pair in pairs:
+        pair["holdings"], cluster = held.get(pair["id"]), _cluster(pair)
         for name in ("tokens", "model_calls"):
-            amounts = [row[name] for row in learning[condition]]
-            share = None if None in amounts else sum(amounts) / len(rows)
-            for pair in rows:
-                pair[f"on_{name}"], pair[f"off_{name}"] = spent[pair["id"]][name], spent[pair["off_id"]][name]
-                pair[f"learn_{name}"], pair["holdings"] = share, held.get(pair["id"])
+            amounts = [row[name] for row in learning[cluster]]
+            pair[f"on_{name}"], pair[f"off_{name}"] = spent[pair["id"]][name], spent[pair["off_id"]][name]
+            pair[f"learn_{name}"] = None if None in amounts else sum(amounts) / sizes[cluster]
+    for condition, rows in grouped(pairs, "condition").items():
         if run.study.conditions[condition].writing_tools is None:
             _work_out(run, [pair for pair in rows if pair["role"] != "control" and not pair["holdings"]])
 

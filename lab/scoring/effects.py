@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
-from lab.runfile.reading import COUNTED, RunFile
+from lab.runfile.reading import COUNTED, TOKENS, WITH_CALLS, RunFile
 from lab.scoring.harm import twins
 from lab.scoring.pairs import is_trial, planned
 from lab.scoring.strata import Row, estimate, grouped, plain_mean, strata
@@ -18,8 +18,8 @@ _FLOOR = 4
 _COSTS = ("tokens", "model_calls", "seconds")
 _SPENT = f"""
 select condition, family, seed, episode, arm, (e.ended - e.started) / 1e9 as seconds, count(c.reply) as model_calls,
-    case when count(input_tokens) = count(c.reply) then total(input_tokens) + total(output_tokens) end as tokens
-from episodes e left join model_calls c on c.episode_id = id where {COUNTED} group by id
+    {TOKENS} as tokens
+from {WITH_CALLS} where {COUNTED} group by id
 """
 
 
@@ -27,10 +27,7 @@ def activity(run: RunFile, condition: int, name: str) -> Json:
     """How often an intervention fired, the calls that were charged to it, and any writes that it saw."""
     of_it = "join episodes e on id = episode_id where scored and role != 'probe' and condition = ? and intervention = ?"
     fired = "count(*) as fired, count(distinct id) as episodes, count(distinct iif(arm = 'off', id, null)) as off_arm"
-    tokens = (
-        "case when count(input_tokens) = count(*) then coalesce(sum(input_tokens + output_tokens), 0) end as tokens"
-    )
-    calls = f"count(*) as model_calls, {tokens}, total(c.ended - c.started) / 1e9 as seconds"
+    calls = f"count(*) as model_calls, cast({TOKENS} as integer) as tokens, total(c.ended - c.started) / 1e9 as seconds"
     writes = (
         "count(*) as writes, count(*) filter (where v.refused) as blocked, count(*) filter (where "
         "harmless) as harmless, "

@@ -27,7 +27,7 @@ def harm(pairs: list[Row], left_out: list[Row], probes: list[Row], steps: list[R
             "incomplete": bool(names - {pair["family"] for pair in found}),
             "task": task,
             "benefit": good | {"interval": spans["delta"]} if beside else task,
-        } | ({"causal": causal(altered)} if probes else {})
+        } | ({"causal": causal(altered, names)} if probes else {})
 
     def by(column: str, planned: list[Row]) -> Row:
         groups = [grouped(rows, column) for rows in (planned, scored["harm"], excluded["harm"], probed["harm"])]

@@ -14,7 +14,7 @@ from lab.scoring.strata import Row, tidy
 _GIVEN = """
 select count(distinct iif(value is null, null, episode_id || asked)) as verdicts,
        count(distinct episode_id || asked) as asked, count(reply) as model_calls,
-       case when count(input_tokens) >= count(reply) then total(input_tokens) + total(output_tokens) end as tokens,
+       iif(count(input_tokens + output_tokens) >= count(reply), total(input_tokens + output_tokens), null) as tokens,
        case when count(cost_usd) >= count(reply) then total(cost_usd) end as cost_usd
 from verdicts where judge = ?
 """

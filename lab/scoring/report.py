@@ -80,8 +80,8 @@ def report(run: RunFile, detect: float | None = None) -> Json:
 
 def _rows(scored: list[Row], left_out: list[Row], probes: list[Row], steps: list[Row]) -> Json:
     def made(planned: list[Row], pairs: list[Row], lacking: list[Row], altered: list[Row]) -> Json:
-        found = row(pairs, lacking, {step["family"] for step in planned})
-        return found | ({"causal": causal([probe for probe in altered if probe["role"] == "eval"])} if probes else {})
+        names, evals = {step["family"] for step in planned}, [probe for probe in altered if probe["role"] == "eval"]
+        return row(pairs, lacking, names) | ({"causal": causal(evals, names)} if probes else {})
 
     def by(column: str) -> dict[str, Json]:
         planned, pairs, lacking, altered = (grouped(rows, column) for rows in (steps, scored, left_out, probes))

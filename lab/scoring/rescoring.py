@@ -6,6 +6,7 @@ from typing import Any
 from lab.episodes import Assessment
 from lab.errors import BadInput
 from lab.families.files import FamilyFile
+from lab.probes.alterations import targets
 from lab.runfile.reading import RunFile
 from lab.scoring.chain import replay_all
 from lab.scoring.evidence import assess
@@ -38,6 +39,16 @@ def _seen(file: FamilyFile) -> dict[str, Any]:
     return seen | {
         f"episode {e.id}": (place, e.model_dump(exclude=_SCORING)) for place, e in enumerate(family.episodes)
     }
+
+
+def outdated(run: RunFile, changed: Sequence[FamilyFile]) -> list[tuple[str, str]]:
+    """The family and id of each eval whose probes altered other marks than it now needs."""
+    found = []
+    for file in changed:
+        then, now = run.family(file.name).family, file.family
+        both = zip(then.episodes, now.episodes, strict=True)
+        found += [(file.name, new.id) for old, new in both if targets(then, old) != targets(now, new)]
+    return found
 
 
 def assessed(run: RunFile, families: Sequence[FamilyFile]) -> Iterator[tuple[int, Assessment]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 from lab.errors import BadInput
-from lab.runfile.reading import COUNTED, RunFile, explained
+from lab.runfile.reading import COUNTED, TOKENS, WITH_CALLS, RunFile, explained
 from lab.scoring.pairs import exclusions, pairs, planned
 from lab.scoring.strata import Row, grouped
 from lab.study import Condition, Study
@@ -15,9 +15,9 @@ _NAMED = 8
 # One call that was answered and not counted makes its episode's total unknown.
 _SPENT = f"""
 select condition, family, seed, episode, arm,
-    iif(count(input_tokens + output_tokens) = count(episode_id), total(input_tokens + output_tokens), null) as tokens,
+    {TOKENS} as tokens,
     iif(count(cost_usd) = count(episode_id), total(cost_usd), null) as cost
-from episodes e left join model_calls c on episode_id = id and coalesce(c.reply, input_tokens) is not null
+from {WITH_CALLS}
 where {COUNTED} group by id
 """
 

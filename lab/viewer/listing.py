@@ -1,15 +1,14 @@
 """The list behind every number of the overview: a row for each pair, and for each learn episode."""
 
 from lab.faults import ENDINGS
-from lab.runfile.reading import RunFile
+from lab.runfile.reading import TOKENS, WITH_CALLS, RunFile
 from lab.scoring import diagnosis
 from lab.scoring.pairs import PAIR, STAGES, exclusions, like_with_like, pairs, place, planned
 from lab.scoring.strata import Row, grouped
 
-_EPISODES = """
-select e.id, condition, family, seed, episode, arm, role, ending, scored, score, e.reply,
-    case when count(input_tokens) >= count(c.reply) then total(input_tokens) + total(output_tokens) end as tokens
-from episodes e left join model_calls c on c.episode_id = e.id group by e.id order by e.id
+_EPISODES = f"""
+select e.id, condition, family, seed, episode, arm, role, ending, scored, score, e.reply, {TOKENS} as tokens
+from {WITH_CALLS} group by e.id order by e.id
 """
 _OF_STEP = ("role", "position", "capability", "suite", "harm", "competitors", "gap")
 

@@ -111,7 +111,7 @@ function probeTable(shown) {
       .map(([role, causal]) => {
         const cell = (name, probe, write) => behind({ ...condition.to, role, probe }, estimate(causal[name], causal.intervals[name], write));
         const cells = [cell("knockout", "knockout", signed), cell("placebo", "placebo", signed), cell("follows_swap", "swap"), cell("noise", "replay")];
-        return [conditionName(condition), role === "harm" ? "harm" : "score", ...cells];
+        return [starred(conditionName(condition), causal), role === "harm" ? "harm" : "score", ...cells];
       }),
   );
   const about = "What is lost when the fact is knocked out of the snapshot, or something else is; and how often the answer follows a swapped value.";
