@@ -128,7 +128,7 @@ def test_resume_runs_only_what_is_missing_after_ctrl_c(sandbox, tmp_path):
         carry_on.set()
         before = query(out, "select * from episodes where scored order by id")
         assert (child.returncode, read_report(out)["status"]) == (130, "interrupted")
-        resumed = lab("resume", out, "--json")
+        resumed = lab("resume", out, "--concurrency", 2, "--json")
 
     assert (second.returncode, "Another lab is writing" in second.stderr) == (2, True)
     assert f"lab resume {out}" in told.decode()
@@ -149,7 +149,18 @@ def test_one_budget_stops_the_run_and_a_higher_one_finishes_it(sandbox, tmp_path
         model = "openai/scripted:price_in=1000,price_out=1000,max_tokens=50"
         stopped = lab(*ablate(server, sandbox, out, "--max-cost", 2, "--seeds", 1, model=model))
         spent = 0.11 * len(server.seen)
-        resumed = lab("resume", out, "--max-cost", 20, "--json", command=under_uv, cwd=long, env={"TMPDIR": str(long)})
+        resumed = lab(
+            "resume",
+            out,
+            "--max-cost",
+            20,
+            "--concurrency",
+            2,
+            "--json",
+            command=under_uv,
+            cwd=long,
+            env={"TMPDIR": str(long)},
+        )
 
     report = json.loads(stopped.stdout)
     assert (stopped.returncode, report["status"], report["conditions"][0]["overall"]["excluded"]) == (3, "stopped", 0)

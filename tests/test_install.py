@@ -30,10 +30,17 @@ def git_url(_):
     return f"git+{REPO.as_uri()}"
 
 
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    """One environment, so that the dependencies are compiled once."""
+    run(find_uv_bin(), "venv", "--python", sys.executable, folder := tmp_path_factory.mktemp("installed") / "env")
+    return folder / "bin" / "python"
+
+
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_lab_runs_the_main_job(source, sandbox, tmp_path):
-    uv, python = find_uv_bin(), tmp_path / "env" / "bin" / "python"
-    run(uv, "venv", "--python", sys.executable, tmp_path / "env")
+def test_an_installed_lab_runs_the_main_job(source, python, sandbox, tmp_path):
+    uv = find_uv_bin()
+    run(uv, "pip", "uninstall", "--python", python, "ablation-lab")
     run(uv, "pip", "install", "--python", python, "--constraint", "constraints.txt", source(tmp_path), cwd=REPO)
     installed = {"cwd": tmp_path, "command": [python.with_name("lab")], "env": {"PYTHONDONTWRITEBYTECODE": ""}}
     main_job = ["ablate", "--framework", "hermes", "--model", "minimax", "--sandbox", sandbox, "--seeds", 1, "--json"]

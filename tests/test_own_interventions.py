@@ -268,7 +268,7 @@ def test_a_new_intervention_runs_on_rays_workers_and_is_judged_with_each_model(s
             "ablate", *choices, *more, "--base-url", server.url, "--out", "run.db", "--max-tokens", 0, cwd=tmp_path
         )
         (tmp_path / "mine.py").unlink()  # the run goes on with the copy that it began with
-        done = lab("resume", "run.db", "--max-tokens", 10**9, cwd=tmp_path)
+        done = lab("resume", "run.db", "--max-tokens", 10**9, "--concurrency", 2, cwd=tmp_path)
 
     assert (stopped.returncode, done.returncode) == (3, 0), done.stderr
     assert "mine: It raised the on-arm score." in done.stdout

@@ -248,7 +248,7 @@ def test_lab_probe_takes_its_model_from_the_run_and_leaves_the_episodes_alone(be
         episodes, calls = rows(out, "select * from episodes"), len(server.seen)
         dry = json.loads(here("probe", out, "--family", "escalation-queue", "--dry-run", "--json").stdout)
         assert len(server.seen) == calls
-        done = lab("probe", out, "--family", "escalation-queue", "--json")
+        done = lab("probe", out, "--family", "escalation-queue", "--concurrency", 2, "--json")
         calls, after = len(server.seen) - calls, json.loads(done.stdout)["conditions"][0]
     again = here("probe", out, "--family", "escalation-queue", "--json")  # nothing is left, so it needs no provider
 
