@@ -199,9 +199,6 @@ def _fill_caches() -> None:
     for module in Path(__file__).with_name("preimport.txt").read_text().split():
         with suppress(ImportError):
             importlib.import_module(module)
-    with suppress(ImportError, AttributeError):  # another release may lack these
-        importlib.import_module("agent.agent_runtime_helpers").strip_think_blocks(None, "text")
-        importlib.import_module("agent.reasoning_timeouts").get_reasoning_stale_timeout_floor("model")
     # OpenAI's client builds its models and their type hints on first use. This exchange never leaves the process.
     httpx, openai = importlib.import_module("httpx"), importlib.import_module("openai")
     call = {"index": 0, "id": "a", "type": "function", "function": {"name": "a", "arguments": "{}"}}
@@ -211,6 +208,9 @@ def _fill_caches() -> None:
     with openai.OpenAI(base_url="http://127.0.0.1", api_key="a", http_client=httpx.Client(transport=canned)) as client:
         tools = [{"type": "function", "function": {"name": "a", "parameters": {}}}]
         list(client.chat.completions.create(model="a", messages=[message], tools=tools, stream=True, stream_options={}))
+    importlib.import_module("agent.agent_runtime_helpers").strip_think_blocks(None, "text")
+    importlib.import_module("agent.reasoning_timeouts").get_reasoning_stale_timeout_floor("model")
 
 
-_fill_caches()
+with suppress(Exception):  # another release may differ in any of that, and is then only slower
+    _fill_caches()
