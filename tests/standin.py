@@ -79,17 +79,27 @@ class StandIn(ThreadingHTTPServer):
     def requests(self):
         return [seen.body for seen in self.seen]
 
+    def refusal(self, seen):
+        """What a strict provider answers before its model sees the request."""
+
+    def completion(self, request, message):
+        return completion(request, message)
+
+    def answer(self, seen):
+        self.seen.append(seen)
+        answer = self.refusal(seen) or self.script(seen.body)
+        return answer if isinstance(answer, Http | Drop) else Http(200, self.completion(seen.body, answer))
+
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append(Seen(self.path, {k.lower(): v for k, v in self.headers.items()}, request))
-        answer = self.server.script(request)
+        self._send(self.server.answer(Seen(self.path, {k.lower(): v for k, v in self.headers.items()}, request)))
+
+    def _send(self, answer):
         if isinstance(answer, Drop):
             self.wfile.write(answer.after.encode())
             return
-        if not isinstance(answer, Http):
-            answer = Http(200, completion(request, answer))
         body = answer.body.encode() if isinstance(answer.body, str) else json.dumps(answer.body).encode()
         try:
             self.send_response(answer.status)
