@@ -12,6 +12,8 @@ class Ending:
     """The episode starts again from its snapshot, up to ATTEMPTS times in all."""
     stops: bool = False
     """The run stops. The episode counts as not yet run, so `lab resume` runs it."""
+    counted: bool = True
+    """As a fault, it counts towards giving its condition up. One that says nothing of the other episodes does not."""
 
 
 ATTEMPTS = 3
@@ -27,6 +29,7 @@ ENDINGS = {
     "state": Ending("the agent passed the limit on the size of its state", scored=True),
     "provider": Ending("the provider kept failing", retried=True),
     "request": Ending("the provider refused a request"),
+    "filtered": Ending("the provider's safety filter refused a request or a reply", counted=False),
     "sandbox": Ending("the sandbox failed", retried=True),
     "driver": Ending("the framework or its driver crashed", retried=True),
     "timeout": Ending("the episode passed its wall-clock limit", retried=True),
@@ -34,7 +37,7 @@ ENDINGS = {
     "worker": Ending("the worker was lost", retried=True),
     "build": Ending("the framework could not be built on a node"),
     "verdict": Ending("the judge or the code's tests gave no verdict", retried=True),
-    "unsupported": Ending("it cannot be done with this framework or state"),
+    "unsupported": Ending("it cannot be done with this framework or state", counted=False),
     "access": Ending("the provider refused the key, the credit or the model's name", stops=True),
     "budget": Ending("the budget is spent", stops=True),
     "stopped": Ending("the run was stopped", stops=True),

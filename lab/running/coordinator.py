@@ -161,7 +161,7 @@ class _Coordinator:
             self._stop.reason = self._stop.reason or (None if self._stop.interrupted else cause)
         elif ending.scored:
             self._streaks.scored(work)
-        elif not again and result.ending != "unsupported":
+        elif not again and ending.counted:
             self._stop.last_fault[condition] = cause
             if self._streaks.excluded(work):
                 self._agenda.given_up.add(condition)
