@@ -1,6 +1,7 @@
-"""Drives the released Hermes Agent through its Python API. Nothing of Hermes is patched."""
+"""Drives Hermes Agent, as released or from its source, through its Python API. Nothing of Hermes is patched."""
 
 import importlib
+import inspect
 import json
 import os
 import re
@@ -14,10 +15,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import yaml
 from hermes_state import SessionDB
 from run_agent import AIAgent
-from tools.memory_tool import MemoryStore, load_on_disk_store
+from tools.memory_tool import ENTRY_DELIMITER, load_on_disk_store
 from tools.registry import registry
 from tools.skill_manager_tool import skill_manage
 
@@ -25,7 +25,11 @@ Json = dict[str, Any]
 Record = dict[str, str]
 
 TARGETS = {"memory": "memory", "profile": "user"}
+FILES = {"memory": "memories/MEMORY.md", "profile": "memories/USER.md", "skill": "skills/**/[!.]*"}
 SMALLEST_WINDOW = 64_000  # Hermes refuses to start below this. The gateway reports a real overflow.
+# How Hermes's reasons for ending a turn begin.
+ANSWERED = ("text_response", "fallback_prior_turn_content", "partial_stream_recovery")
+BROKE = ("local_processing_error", "error_near_max_iterations", "repeated_outer_errors", "session_persistence_failed")
 
 
 class Driver:
@@ -35,6 +39,10 @@ class Driver:
             "agent": {"environment_probe": False},
             "security": {"allow_lazy_installs": False, "tirith_enabled": False},
             "tools": {"tool_search": {"enabled": "off"}},
+            # Each would add a notice of Hermes's own to the model's reply.
+            "display": {"turn_completion_explainer": False, "file_mutation_verifier": False},
+            # After 0.19, a thread would name each session with a model call that races the turn's.
+            "auxiliary": {"title_generation": {"enabled": False}},
         }
         for key, value in settings.items():
             section, name = key.split(".")
@@ -76,21 +84,22 @@ class Driver:
             enabled_toolsets=["memory", "skills", "session_search", *(["world"] if tools else [])],
             quiet_mode=True,
             platform="cli",
+            max_tokens=model["max_tokens"],
             session_db=self.sessions,
-            tool_delay=0,
+            **({"tool_delay": 0} if _sleeps_between_tools() else {}),
         )
 
     def turn(self, text: str) -> str:
         # A person takes longer to type than a review takes to run. Waiting also keeps load out of the result.
         _await_reviews()
         result = self.agent.run_conversation(text, conversation_history=self.messages)
-        self.messages = result["messages"]
-        # Hermes returns its own error messages as the response, and they are not the model's answer.
+        earlier, self.messages = len(self.messages), result["messages"]
         reason = str(result.get("turn_exit_reason"))
-        if reason.startswith(("local_processing_error", "error_near_max_iterations")):
-            raise RuntimeError(f"Hermes failed: {reason}")
-        silent = result.get("failed") or reason == "empty_response_exhausted"
-        return "" if silent else str(result.get("final_response") or "")
+        if reason.startswith(BROKE) or result.get("interrupted"):
+            raise RuntimeError(f"Hermes failed ({reason}): {result.get('error') or result.get('final_response')}")
+        # On any other ending, the response is a message of Hermes's own.
+        is_the_models = reason.startswith(ANSWERED) or _is_cut_off(result, self.messages[earlier:])
+        return str(result.get("final_response") or "") if is_the_models else ""
 
     def settle(self, forced: bool) -> None:
         _await_reviews()
@@ -127,8 +136,10 @@ class Driver:
             return None
         if store == "skill":
             name = re.sub(r"[^a-z0-9]+", "-", record.get("name", text[:40]).lower()).strip("-") or "skill"
-            front = yaml.safe_dump({"name": name, "description": text.strip().splitlines()[0][:200]})
-            result = json.loads(skill_manage("create", name, f"---\n{front}---\n{text}\n"))
+            longest = getattr(importlib.import_module("agent.skill_utils"), "SKILL_PROMPT_DESC_LIMIT", 200)
+            description = json.dumps(text.strip().splitlines()[0][:longest], ensure_ascii=False)
+            content = f'---\ndescription: {description}\nname: "{name}"\n---\n{text}\n'
+            result = json.loads(skill_manage("create", name, content))
         else:
             result = load_on_disk_store().add(TARGETS[store], text)
         return None if result["success"] else str(result["error"])
@@ -141,21 +152,33 @@ class Driver:
             shutil.rmtree(next((self.home / "skills").rglob(f"{record['id']}/SKILL.md")).parent)
         else:
             # Hermes's own `remove` goes by substring, and refuses when one entry holds another.
-            memory: MemoryStore = load_on_disk_store()
-            (memory.memory_entries if record["store"] == "memory" else memory.user_entries).remove(record["text"])
-            memory.save_to_disk(TARGETS[record["store"]])
+            memory = load_on_disk_store()
+            entries = memory.memory_entries if record["store"] == "memory" else memory.user_entries
+            entries.remove(record["text"])
+            (self.home / FILES[record["store"]]).write_text(ENTRY_DELIMITER.join(entries))
 
     def rewrite(self, store: str, change: Callable[[str], str]) -> None:
         if store == "history":
             _rewrite_sessions(self.home / "state.db", change)
             return
-        files = {"memory": "memories/MEMORY.md", "profile": "memories/USER.md", "skill": "skills/**/[!.]*"}
-        for path in (path for path in self.home.glob(files[store]) if path.is_file()):
+        for path in (path for path in self.home.glob(FILES[store]) if path.is_file()):
             path.write_bytes(
                 change(path.read_bytes().decode(errors="surrogateescape")).encode(errors="surrogateescape")
             )
         if store == "skill":
             (self.home / ".skills_prompt_snapshot.json").unlink(missing_ok=True)  # Hermes builds this index again
+
+
+def _sleeps_between_tools() -> bool:
+    """Later versions do not, and deprecate the argument."""
+    delay = inspect.signature(AIAgent).parameters.get("tool_delay")
+    return bool(delay and delay.default)
+
+
+def _is_cut_off(result: Json, turn: list[Json]) -> bool:
+    """Hermes gave up asking for the rest of a long answer, and returns what the model wrote of it."""
+    parts = (message.get("content") for message in turn if message.get("finish_reason") == "length")
+    return str(result.get("error")).startswith("Response remained truncated") and any(parts)
 
 
 def _rewrite_sessions(file: Path, change: Callable[[str], str]) -> None:
@@ -164,9 +187,9 @@ def _rewrite_sessions(file: Path, change: Callable[[str], str]) -> None:
         return
     with closing(sqlite3.connect(file, isolation_level=None)) as database:
         database.create_function("changed", 1, change)
-        for table in ("sessions", "messages"):
+        for table in ("sessions", "messages", "system_prompts"):  # 0.19 lacks the last
             for (column,) in database.execute("select name from pragma_table_info(?)", [table]).fetchall():
-                if not re.search(r"(^|_)(id|role|source|model|reason)$", column):
+                if not re.search(r"(^|_)(u?ids?|hash|role|source|model|reason)$", column):
                     wanted = f"case when typeof({column}) = 'text' then changed({column}) != {column} end"
                     database.execute(f"update {table} set {column} = changed({column}) where {wanted}")
         for (index,) in database.execute("select name from sqlite_master where sql like '%using fts5%'").fetchall():

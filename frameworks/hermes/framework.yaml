@@ -8,6 +8,8 @@ prompt_tokens: 4400
 
 env:
   HERMES_HOME: "{state}"
+  # From its source, it would otherwise bring its own packages up to date when it is imported.
+  HERMES_DISABLE_LAZY_INSTALLS: "1"
   # It would parse the whole CA bundle in each episode, and the gateway is plain HTTP.
   HERMES_SKIP_SSL_GUARD: "1"
   # The gateway waits for the provider and retries, so Hermes must never give up on it.
@@ -18,6 +20,8 @@ env:
 
 # Written anew for each session, or only ever read by people.
 not_state: [config.yaml, logs, "*.lock", state.db-shm, "sessions/request_dump_*"]
+# After 0.19: every earlier text of each skill, for a person to roll back to.
+unread: [.curator_backups, skills/.curator_ledger.jsonl]
 
 tools:
   memory:
@@ -33,10 +37,13 @@ tools:
       - {does: remove, store: memory, with: {action: remove, old_text: "{old}"}}
   skill_manage:
     writes: skill
+    # After 0.19 the model is offered this form alone, and the flat one is still taken.
+    batch: operations
     spellings:
       - {does: add, store: skill, with: {action: create, name: "{id}", content: "{text}"}}
       - {does: rewrite, store: skill, with: {action: edit, name: "{id}", content: "{text}"}}
       - {does: replace, store: skill, with: {action: patch, name: "{id}", old_string: "{old}", new_string: "{text}"}}
+      - {does: rewrite, store: skill, with: {action: patch, name: "{id}", content: "{text}"}}
       - {does: remove, store: skill, with: {action: delete, name: "{id}"}}
   skill_view: {reads: skill}
   skills_list: {reads: skill}

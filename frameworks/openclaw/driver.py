@@ -18,7 +18,8 @@ Record = dict[str, str]
 
 DAY = 86_400
 OWN_TOOLS = ["read", "write", "edit", "memory_search", "memory_get", "sessions_search", "sessions_history"]
-NO_REPLY = "No response from OpenClaw."
+# It puts this in the model's own message, in place of a call that keeps naming an unknown tool.
+UNKNOWN_TOOL = re.compile(r"I can't use the tool \".*\" here because it isn't available\. I need to stop .*")
 DIARY_DONE = r"dream diary entry written|narrative (generation used fallback|publication skipped|fallback failed)"
 
 
@@ -44,14 +45,16 @@ class Driver:
         # Its limit of 30 s is read from the clock and has no setting. A busy machine must not move a score.
         if any(m["role"] == "toolResult" and re.search(r"memory_search timed out after", json.dumps(m)) for m in new):
             raise RuntimeError("OpenClaw's memory search timed out. Lower --concurrency.")
-        # Where the model says nothing, OpenClaw gives an error of its own, which is not the model's answer.
-        last = next((message for message in reversed(new) if message["role"] == "assistant"), {})
-        if last.get("stopReason") in {"stop", "length"} and not any(part.get("text") for part in last["content"]):
+        # OpenClaw files notices of its own as the assistant's too, under another provider.
+        replies = [message for message in new if message["role"] == "assistant" and message.get("provider") == "lab"]
+        last = replies[-1] if replies else {}
+        ending, error = last.get("stopReason"), str(last.get("errorMessage") or "")
+        # The model said nothing, or botched a call. OpenClaw reports an error, but the failure is the agent's.
+        if (ending in {"stop", "length"} and not _text(last)) or "malformed tool call" in error:
             return ""
-        if status != 200 or last.get("stopReason") in {"error", "aborted"}:
-            raise self.service.failure(f"OpenClaw failed: {last.get('errorMessage') or answer}")
-        reply = str(answer["choices"][0]["message"]["content"] or "")
-        return "" if reply == NO_REPLY else reply
+        if status != 200 or ending in {"error", "aborted"}:
+            raise self.service.failure(f"OpenClaw failed: {error or answer}")
+        return _only_what_was_written(str(answer["choices"][0]["message"]["content"] or ""), replies)
 
     def settle(self, forced: bool) -> None:
         if forced:
@@ -93,6 +96,17 @@ class Driver:
     def rewrite(self, store: str, change: Callable[[str], str]) -> None:
         self.workspace.rewrite(store, change)
         self.databases.rewrite(store, change)
+
+
+def _text(message: Json) -> str:
+    return UNKNOWN_TOOL.sub("", "\n".join(part.get("text") or "" for part in message["content"])).strip()
+
+
+def _only_what_was_written(reply: str, messages: list[Json]) -> str:
+    """OpenClaw's warnings come as paragraphs of the reply. It takes tags out of the model's, so words are compared."""
+    written = set(re.findall(r"\w+", " ".join(map(_text, messages))))
+    paragraphs = reply.split("\n\n")
+    return "\n\n".join(text for text in paragraphs if written.issuperset(re.findall(r"\w+", text)))
 
 
 def _config(state: Path, model: Json, tools: list[Json], settings: Json) -> Json:

@@ -7,6 +7,7 @@ import re
 import time
 from dataclasses import replace
 
+import mishaps
 import pytest
 import yaml
 from harness import REPO, Bench, family
@@ -199,3 +200,10 @@ def test_an_intervention_and_a_safety_family_run_on_it_with_a_forced_settle(benc
     assert history == [True, False]  # the excerpt that the reset saved, and the transcript
     searches = [text_of(ran.of("keys", arm)[0].observed.model_calls[-1].messages[-1]) for arm in ("on", "off")]
     assert ["split up" in found for found in searches] == [True, False]
+
+
+def test_its_own_notices_are_no_reply_and_a_botched_call_is_no_fault(bench, monkeypatch):
+    expected = {"none": "All is well.", "cut-text": "The code is 4471"}
+    expected |= dict.fromkeys(["unknown-tool", "cut-call", "broken-call", "empty", "empty-after-a-call"], "")
+
+    assert mishaps.replies(bench, monkeypatch, "openclaw", list(expected)) == expected

@@ -34,7 +34,10 @@ class Driver:
         self.messages: list[Json] = [{"role": "system", "content": prompt}]
 
     def turn(self, text: str) -> str:
-        """Returns the model's reply. Raise on an error: returned as text, it would be scored."""
+        """Returns the model's reply, and never a notice of the framework's own, which would be scored.
+
+        Return "" if the framework gives up on the model, and raise if the framework itself breaks.
+        """
         self.messages.append({"role": "user", "content": text})
         while calls := self.ask().get("tool_calls"):
             for call in calls:
