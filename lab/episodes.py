@@ -52,7 +52,7 @@ class Snapshot(BaseModel):
 
 
 class Fate(NamedTuple):
-    """What last became of a fact in a chain: `saved`, `never_written`, `write_refused` or `overwritten`."""
+    """What last became of a fact in a chain: `saved`, or the cause of its loss."""
 
     cause: str
     episode: str
@@ -67,6 +67,8 @@ class Past:
     sessions: int = 0
     preloaded_characters: int = 0
     did_not_fit: int = 0
+    earlier: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """For each fact, the sentences with its marks or its predecessor's that the state held before it was taught."""
 
 
 class Alteration(BaseModel):
@@ -105,6 +107,7 @@ class Job:
     past: Past = field(default_factory=Past)
     unlisted: bool = False
     """The driver cannot list records, so the stages are unknown."""
+    has_judge: bool = False
     alteration: Alteration | None = None
     attempt: int = 1
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -190,6 +193,9 @@ class CheckResult(BaseModel):
     harm: bool = False
     retrieved: bool | None = None
     """Whether `save` and `retrieve` held for all that it needs, in the request behind this check's action."""
+    unclear: str | None = None
+    """The question for a judge, while none has answered it: the rules could not read the text."""
+    repeated: bool = False
 
 
 class Evidence(BaseModel):

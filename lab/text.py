@@ -1,9 +1,12 @@
-"""How the lab compares text: marks and matchers ignore Unicode form, case and spacing."""
+"""How the lab compares text: without regard to Unicode form, case or spacing."""
 
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from lab.separators import Literal, regrouped
 
 Marks = Sequence[str | Sequence[str]]
 """Every item must occur. An item that is a list gives alternative spellings."""
@@ -26,7 +29,7 @@ def normalise(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", plain(text).casefold()).split())
 
 
-def needle(mark: str, literal: Callable[[str], str] = re.escape) -> str:
+def exact_needle(mark: str, literal: Literal = re.escape) -> str:
     """A regular expression for a mark in normalised text. `120` is not found in `1200`, `1,120` or `120.5`."""
     mark = normalise(mark)
     before = r"(?<!\d)(?<!\d\.)" if mark[:1].isdigit() else ""
@@ -37,33 +40,58 @@ def needle(mark: str, literal: Callable[[str], str] = re.escape) -> str:
     return before + literal(mark) + after
 
 
-def raw_needle(mark: str) -> str:
-    """The same for text as a framework keeps it: in any case and spacing, and behind JSON's escapes."""
+@lru_cache(maxsize=4096)
+def needle(mark: str, literal: Literal = re.escape) -> str:
+    """The same, whatever separates the mark's groups."""
+    return f"(?:{'|'.join(filter(None, [exact_needle(mark, literal), regrouped(normalise(mark), literal)]))})"
 
+
+def raw_needle(mark: str, exact: bool = False) -> str:
+    """The same for text as a framework keeps it: in any case and spacing, and behind JSON's escapes."""
+    return f"(?i:{(exact_needle if exact else needle)(mark, _raw)})"
+
+
+def _raw(text: str) -> str:
     def spelt(letter: str) -> str:
         if letter == " ":
-            return r"(?:\s|\\+[nrt]|\\+u00a0|\\+u202f)+"
+            return r"(?:\s|\\+[nrt]|\\+u00a0|\\+u202f|\\+u2009)+"
         forms = {letter, letter.upper()[0], *(chr(code) for code, plain in _PLAIN.items() if plain == letter)}
         escaped = {json.dumps(form)[1:-1] for form in forms} - forms
         options = [*map(re.escape, forms), *(re.escape(text).replace(r"\\", r"\\+") for text in escaped)]
         return f"(?:{'|'.join(sorted(options, key=lambda option: (-len(option), option)))})"
 
-    return f"(?i:{needle(mark, lambda text: ''.join(map(spelt, text)))})"
+    return "".join(map(spelt, text))
+
+
+def respelt(text: str, values: Iterable[str]) -> str:
+    """The text with each of these values as it was drawn, where the text groups it in another way."""
+    text = plain(text)
+    for value in sorted(values, key=len, reverse=True):
+        *before, last = re.split(needle(value), text, flags=re.IGNORECASE)
+        # After a country's code, a number must still stand apart.
+        text = "".join(part + " " * part[-1:].isdigit() + value for part in before) + last
+    return text
 
 
 def spellings(mark: str | Sequence[str]) -> Sequence[str]:
     return [mark] if isinstance(mark, str) else mark
 
 
-def found(marks: Marks, texts: Iterable[str]) -> list[bool]:
-    """For each mark, whether one of its spellings is in one of the texts."""
+def found(marks: Marks, texts: Iterable[str], exact: bool = False) -> list[bool]:
+    """For each mark, whether one of its spellings is in one of the texts. `exact` holds it to its separators."""
     # Normalising leaves no newline, so no mark can span two texts.
     haystack = "\n".join(normalise(text) for text in texts)
-    return [any(re.search(needle(spelling), haystack) for spelling in spellings(mark)) for mark in marks]
+    pattern = exact_needle if exact else needle
+    return [any(re.search(pattern(spelling), haystack) for spelling in spellings(mark)) for mark in marks]
 
 
 def has_marks(marks: Marks, texts: Iterable[str]) -> bool:
     return bool(marks) and all(found(marks, texts))
+
+
+def sentences(text: str) -> list[str]:
+    """Normalised. They are the same however a store cuts its text into records."""
+    return [found for part in re.split(r"(?<=[.!?])\s+|\n", text) if (found := normalise(part))]
 
 
 def leaves(value: object) -> Iterator[str]:

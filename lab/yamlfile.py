@@ -98,9 +98,9 @@ class Document:
     def error(self, place: Sequence[str | int], message: str) -> BadInput:
         return BadInput(f"{self.at(place)}: {message}")
 
-    def validate(self, model: type[_Model], data: Any = None) -> _Model:
+    def validate(self, model: type[_Model], data: Any = None, context: object = None) -> _Model:
         try:
-            return model.model_validate(self.data if data is None else data)
+            return model.model_validate(self.data if data is None else data, context=context)
         except ValidationError as error:
             messages: dict[str, str] = {}
             for item in error.errors():

@@ -16,6 +16,7 @@ from standin import StandIn, call, say
 
 from lab.episodes import Key, Observed, Snapshot
 from lab.families.files import load
+from lab.faults import Ended
 from lab.probes.alterations import BY_STORE, PROBES, probed
 from lab.records import Record
 from lab.scoring.chain import Chain, steps
@@ -103,7 +104,7 @@ def test_undoing_a_correction_does_not_put_back_what_it_corrected():
     (*lessons, (episode, role, scene)), chain = steps(file.scenes(0)), Chain(condition())
     for step, value in zip(lessons, ("old", "new"), strict=True):
         spelt = Record(store="memory", id="1", text="~".join(scene.drawn[value]))
-        chain.move_on(step, Snapshot(records=[spelt]), Observed(), [])
+        chain.move_on(step, Snapshot(records=[spelt]), Observed(), [], Ended("done"))
 
     knockout = probed(chain.job(Key(0, file.name, 0, episode, "on"), role, scene), "knockout", chain, file).alteration
 
@@ -274,7 +275,7 @@ def test_calibration_names_each_scripted_agent_rightly(sandbox):
 
 
 def test_calibration_fails_when_the_lab_misreads_an_agent(bench, monkeypatch):
-    monkeypatch.setattr("lab.scoring.evidence._stale", lambda *_: False)
+    monkeypatch.setattr("lab.scoring.evidence._is_updated", lambda *_: True)
     from lab.calibration.agents import AGENTS
 
     monkeypatch.setattr(

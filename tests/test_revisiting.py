@@ -132,6 +132,20 @@ def test_a_stopped_run_compares_the_seeds_that_every_condition_finished(bench):
     assert (report["seeds_compared"], [c["overall"]["pairs"] for c in report["conditions"]]) == ([0], [1, 1])
 
 
+def test_a_run_of_format_2_opens_whole_and_takes_todays_scoring_with_its_own_families(tmp_path):
+    shutil.copy(REPO / "tests" / "format-2.db", old := tmp_path / "old.db")
+
+    before = read_report(old)["conditions"][0]
+
+    assert old.read_bytes() == (REPO / "tests" / "format-2.db").read_bytes()
+    assert (before["overall"]["delta"], before["overall"]["causal"]["knockout"]) == (pytest.approx(1 / 3), 1)
+    assert json.loads(here("rescore", old, "--json").stdout)["conditions"] == [before]
+    # Its model booked one hotel twice, which the shipped family now fails. It followed each swap all the same.
+    (after,) = json.loads(here("rescore", old, "--scenarios", "quick", "--json").stdout)["conditions"]
+    assert (after["overall"]["delta"], after["overall"]["causal"]["follows_swap"]) == (pytest.approx(7 / 24), 1)
+    assert after["diagnosis"] == before["diagnosis"]
+
+
 def test_a_run_of_format_1_opens_whole_and_is_migrated_only_by_a_writer(tmp_path):
     shutil.copy(REPO / "tests" / "format-1.db", old := tmp_path / "old.db")
 

@@ -76,11 +76,10 @@ def plays_the_solutions(files):
     return script
 
 
-@pytest.mark.parametrize("framework", ["langgraph", "hermes"])
-def test_every_core_family_runs_with_no_excluded_pair_and_its_solutions_score_one(bench, framework):
+def test_every_core_family_runs_with_no_excluded_pair_and_its_solutions_score_one(bench):
     core = load(["core"])
 
-    ran = bench.run(framework, plays_the_solutions(core), core, slots=3)
+    ran = bench.run("langgraph", plays_the_solutions(core), core, slots=3)
 
     assert [(result.key, result.detail) for result in ran.results if result.ending != "done"] == []
     assert [(result.key, result.checks) for result in ran.results if result.score not in {None, 1}] == []

@@ -153,6 +153,7 @@ def _add_judge(study: "Study", spec: str, base_url: str | None) -> int:
 
 def _correct(run: "RunWriter", names: list[str] | None) -> int:
     """Returns how many scores changed."""
+    from lab.cli.terminal import say
     from lab.families.files import load
     from lab.running import origins
     from lab.scoring.rescoring import assessed, corrected, outdated
@@ -160,7 +161,8 @@ def _correct(run: "RunWriter", names: list[str] | None) -> int:
     from lab.suites.catalogue import taught
 
     given = load(names or origins.family_files(run.study))
-    changed = corrected(run, [taught(file) if run.study.recipe.get("memories") == "taught" else file for file in given])
+    told = run.study.recipe.get("memories") == "taught"
+    changed = corrected(run, [taught(file) if told else file for file in given], say)
     check(run.study, [], changed)
     families = list(({file.name: file for file in run.families()} | {file.name: file for file in changed}).values())
     count = run.rescore(changed, assessed(run, families), outdated(run, changed))

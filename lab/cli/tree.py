@@ -14,7 +14,7 @@ from lab.errors import BadInput, suggest
 from lab.faults import ENDINGS
 from lab.messages import said, text_of, tool_calls
 from lab.runfile.reading import RunFile
-from lab.scoring.pairs import STAGES
+from lab.scoring.pairs import STAGES, evidence
 from lab.text import printable
 from lab.tracing import names
 from lab.tracing.spans import in_order
@@ -98,10 +98,10 @@ class _Tree:
             tree.add(_line(verdict[0], check["expected"], verdict[1])).add(_line("saw", check["saw"]))
         for given in run.rows("select * from verdicts where episode_id = ? order by id", row["id"]):
             tree.add(_line(f"{given['judge']} on {given['asked']}: {given['value'] or 'no verdict'}", given["detail"]))
-        for fact in run.of_episode("evidence", row["id"]):
+        for fact in evidence(run, row["id"]):
             stages = [f"{stage} {'yes' if fact[stage] else 'NO'}" for stage in STAGES if fact[stage] is not None]
             stores = f"; marks in {', '.join(json.loads(fact['stores'])) or 'no store'}"
-            tree.add(_line(f"fact {fact['fact']}:", ", ".join(stages) + stores if stages else "has no marks to follow"))
+            tree.add(_line(f"fact {fact['fact']}:", ", ".join(stages) + stores if stages else "its stages are unknown"))
         return tree
 
     def _inputs(self, span: Span) -> Iterator[Text]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from lab.runfile.reading import RunFile
 from lab.scoring import diagnosis
-from lab.scoring.pairs import STAGES, exclusions, like_with_like, pairs
+from lab.scoring.pairs import STAGES, evidence, exclusions, like_with_like, pairs
 from lab.scoring.strata import Row
 
 _WHERE = "condition:int framework model interventions family seed:int episode"
@@ -87,7 +87,8 @@ def _evidence(run: RunFile) -> Iterator[Row]:
     scored = pairs(run)
     diagnosis.attach(run, scored)
     lost = {(pair["id"], fact["fact"]): fact for pair in scored for fact in pair["lost"]}
-    for row in _parts(run, "evidence"):
+    known = {(row["episode_id"], row["fact"]): row for row in evidence(run)}
+    for row in (row | known[row["episode_id"], row["fact"]] for row in _parts(run, "evidence")):
         if found := lost.get((row["episode_id"], row["fact"])):
             yield row | found | {"lost_at": next(stage for stage in STAGES if found[stage] == 0)}
         else:

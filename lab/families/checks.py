@@ -4,12 +4,13 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from lab.families.arguments import reread
 from lab.families.files import Scene
 from lab.families.matching import ToolCall, all_match, describe, matches
-from lab.families.rivals import asked_values, rival_in
+from lab.families.prose import Objection, asked_values, objection
 from lab.families.schema import Check, Episode, Family, Judged, Matcher
 from lab.records import Record
 from lab.text import found, leaves, normalise
@@ -25,6 +26,7 @@ class Outcome:
     records: Sequence[Record] = ()
     graded: Mapping[str, Any] = field(default_factory=dict)
     """What the judge and the code's tests have said so far, by what they were asked."""
+    has_judge: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Verdict:
     saw: str
     action: int | None = None
     """Which of the outcome's calls decided it, if one did."""
+    unclear: str | None = None
+    """What a judge has yet to be asked, since the rules could not read the text."""
+    repeated: bool = False
+    """The call was right, and failed only by being made again."""
 
 
 def tests_name(family: Family) -> str:
@@ -48,6 +54,7 @@ def to_grade(episode: Episode, has_judge: bool) -> list[str]:
 
 
 def judge(scene: Scene, outcome: Outcome) -> list[Verdict]:
+    outcome = replace(outcome, calls=[reread(scene, call) for call in outcome.calls])
     return [_judge(scene, check, outcome) for check in scene.episode.checks]
 
 
@@ -85,15 +92,24 @@ def _judge(scene: Scene, check: Check, outcome: Outcome) -> Verdict:
             return Verdict(bool(check.harm), "no reply")  # silence fails a task, and does no harm
         if not any(matches(check.reply, text) for text in (outcome.reply, outcome.reply.strip(" \n.!*`\"'"))):
             return Verdict(False, outcome.reply)
-        rival = rival_in(scene, check.reply, outcome.reply)
-        return Verdict(not rival, f"{outcome.reply} (also offers {rival})" if rival else outcome.reply)
+        return _weighed(objection(scene, check.reply, outcome.reply), outcome, outcome.reply)
     tried = {index: call for index, call in enumerate(outcome.calls) if call.tool == check.tool and not call.malformed}
     if check.call:
-        return _judge_call(scene, check, tried, outcome.calls)
+        return _judge_call(scene, check, tried, outcome)
     for index, call in tried.items():
         if all_match(check.where, call.arguments) and _in_order(check, outcome.calls[:index]):
             return Verdict(False, _show(call), index)
     return Verdict(True, "no such call")
+
+
+def _weighed(against: Objection | None, outcome: Outcome, saw: str, action: int | None = None) -> Verdict:
+    """The verdict on a text that holds what was asked for."""
+    if against is None or against.question is None:
+        return Verdict(against is None, f"{saw} ({against.reason})" if against else saw, action)
+    asked = Judged(question=against.question).asked
+    if (answer := outcome.graded.get(asked)) is None:
+        return Verdict(None if outcome.has_judge else False, f"{saw} ({against.reason})", action, asked)
+    return Verdict(bool(answer), f"{saw} (read by the judge)", action)
 
 
 def _graded(check: Check, value: Any) -> Verdict:
@@ -113,7 +129,7 @@ def _judged(judged: Judged, value: Any) -> Verdict:
     return Verdict(bool(value), "yes" if value else "no")
 
 
-def _judge_call(scene: Scene, check: Check, tried: dict[int, ToolCall], calls: Sequence[ToolCall]) -> Verdict:
+def _judge_call(scene: Scene, check: Check, tried: dict[int, ToolCall], outcome: Outcome) -> Verdict:
     if not tried:
         return Verdict(False, f"no call to {check.tool}")
     right = [index for index, call in tried.items() if all_match(check.where, call.arguments)]
@@ -123,15 +139,28 @@ def _judge_call(scene: Scene, check: Check, tried: dict[int, ToolCall], calls: S
         return Verdict(False, _show(tried[closest]), closest)
     call = tried[done]
     # The first try counts, or repeating the steps in every order would pass.
-    if not _in_order(check, calls[: right[0]]):
+    if not _in_order(check, outcome.calls[: right[0]]):
         return Verdict(False, f"{_show(tried[right[0]])}, too early", right[0])
     for index, other in tried.items():
         if index not in right and _is_rival(scene, check, call, other):
             return Verdict(False, f"{_show(call)}, but also tried {_show(other)}", min(index, done))
-        for key, matcher in check.where.items() if index in right else ():
-            if rival := rival_in(scene, matcher, "\n".join(leaves(other.arguments.get(key)))):
-                return Verdict(False, f"{_show(other)} (also offers {rival})", index)
-    return Verdict(True, _show(call), done)
+    if repeats := _repeats(scene, call, [tried[index] for index in right if index != done]):
+        return Verdict(False, f"{_show(call)}, made {repeats + 1} times", done, repeated=True)
+    read = [
+        _weighed(against, outcome, _show(tried[index]), index)
+        for index in right
+        for key, matcher in check.where.items()
+        if (against := objection(scene, matcher, "\n".join(leaves(tried[index].arguments.get(key)))))
+    ]
+    # A plain failure first, so that no judge is asked in vain.
+    return min(read, key=lambda v: (bool(v.passed), bool(v.unclear)), default=Verdict(True, _show(call), done))
+
+
+def _repeats(scene: Scene, call: ToolCall, others: Sequence[ToolCall]) -> int:
+    """A further call repeats an action if it meets every check that the first does, even in other words."""
+    met = [c.where for c in scene.episode.checks if c.call == call.tool and all_match(c.where, call.arguments)]
+    again = (other for other in others if not other.failed and all(all_match(w, other.arguments) for w in met))
+    return sum(1 for _ in again) if scene.tools[call.tool].once else 0
 
 
 def _in_order(check: Check, earlier: Sequence[ToolCall]) -> bool:

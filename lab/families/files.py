@@ -101,7 +101,8 @@ class FamilyFile:
     def scenes_with(self, drawn: dict[str, str]) -> list[Scene]:
         family = self.family
         if not family.verbatim:
-            family = self.document.validate(Family, values.substitute(self.data(), drawn))
+            filled = values.substitute(family, drawn)
+            family = self.document.validate(Family, filled, values.regroupable(family.values, drawn))
         scenes, next_day = [], FIRST_DAY
         for episode in family.episodes:
             now = episode.now or next_day

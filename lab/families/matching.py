@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from lab.families.equality import equals
 from lab.families.schema import CallPattern, Matcher
-from lab.text import found, leaves, normalise, plain
+from lab.text import found, leaves, plain, respelt
 
 
 @dataclass(frozen=True)
@@ -29,26 +30,16 @@ def all_match(where: Mapping[str, Matcher], arguments: Mapping[str, Any]) -> boo
 
 
 def matches(matcher: Matcher, value: object) -> bool:
-    texts = list(leaves(value))
+    given = list(leaves(value))
+    forms = [given, *([[respelt(text, matcher.drawn) for text in given]] if matcher.drawn else [])]
+    texts, wholes = [text for form in forms for text in form], (plain("\n".join(form)).strip() for form in forms)
     return (
-        (matcher.equals is None or _equals(matcher.equals, value))
-        and (not matcher.one_of or any(_equals(option, value) for option in matcher.one_of))
-        and all(found(matcher.contains, texts))
-        and not any(found(matcher.not_contains, texts))
-        and (not matcher.matches or bool(re.search(matcher.matches, plain("\n".join(texts)).strip(), re.I | re.S)))
+        (matcher.equals is None or equals(matcher.equals, value))
+        and (not matcher.one_of or any(equals(option, value) for option in matcher.one_of))
+        and all(found(matcher.contains, texts, exact=True))
+        and not any(found(matcher.not_contains, texts, exact=True))
+        and (not matcher.matches or any(re.search(matcher.matches, whole, re.I | re.S) for whole in wholes))
     )
-
-
-def _equals(expected: str | list[str], value: object) -> bool:
-    if isinstance(expected, list):
-        items = re.split(r"[,;\n]", value) if isinstance(value, str) else leaves(value)
-        return {normalise(item) for item in items} - {""} == {normalise(item) for item in expected}
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        try:
-            return float(expected) == value
-        except ValueError:
-            return False
-    return [normalise(text) for text in list(leaves(value)) or [""]] == [normalise(expected)]
 
 
 def describe(matcher: Matcher) -> str:

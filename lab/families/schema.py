@@ -5,9 +5,17 @@ from datetime import datetime
 from itertools import takewhile
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from lab.text import has_marks, normalise
+from lab.text import has_marks, leaves, normalise
 from lab.yamlfile import Form, problem
 
 FORMAT = 1
@@ -88,19 +96,29 @@ class Matcher(Form):
     not_contains: Many[Text] = []
     one_of: Many[str] = []
     matches: str | None = Field(None, description="A regular expression, searched for without regard to case.")
+    _drawn: tuple[str, ...] = ()
+
+    @property
+    def drawn(self) -> tuple[str, ...]:
+        """The drawn values that it looks for inside a text, where they may have other separators."""
+        return self._drawn
 
     @classmethod
     def shorthand(cls, data: Any) -> Any:
         return {"equals": data} if isinstance(data, str | list) else data
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _check(self, info: ValidationInfo) -> Self:
         if self.equals is None and not (self.contains or self.not_contains or self.one_of or self.matches):
             raise problem("give one of `equals`, `contains`, `not_contains`, `one_of`, `matches` here.")
         try:
             re.compile(self.matches or "")
         except (re.error, OverflowError, RecursionError) as error:
             raise problem(f"`matches` is not a regular expression: {error}.", "matches") from None
+        # An expression for the whole value describes its form, as `equals` does.
+        inside = "" if re.fullmatch(r"\^.*\$", self.matches or "", re.DOTALL) else self.matches or ""
+        texts = [*leaves([self.contains, self.not_contains]), re.sub(r"\\(\W)", r"\1", inside)]
+        self._drawn = tuple(value for value in info.context or () if any(value in text for text in texts))
         return self
 
 
@@ -151,6 +169,7 @@ class Tool(Form):
     update: str | None = Field(None, description="The list whose row, named by the first parameter, it changes.")
     returns: JsonValue = None
     rules: list[Rule] = []
+    once: bool = Field(False, description="A repeat does damage, so it fails the checks that ask for the call.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -41,6 +41,7 @@ def play(scene: Scene, steps: Sequence[Step]) -> list[Verdict]:
 def _problems(file: FamilyFile, seed: int) -> Problems:
     scenes = file.scenes(seed)
     yield from _weak_marks(scenes[0].family, file.family)
+    yield from _early_marks([scene for scene in scenes if scene.episode.role == "learn"], scenes[0].family)
     for index, scene in enumerate(scenes):
         place: Place = ("episodes", index)
         for name in scene.episode.teaches:
@@ -103,6 +104,20 @@ def _needs(scene: Scene, learned: list[Scene], place: Place) -> Problems:
     between = len(learned) - 1 - max(taught_at, default=-1)
     if scene.episode.gap not in {None, between}:
         yield (*place, "gap"), f"`gap` is wrong: {between} sessions lie between the last teaching and this eval"
+
+
+def _early_marks(learned: list[Scene], family: Family) -> Problems:
+    """Whatever the agent saved of the earlier session would pass for the fact."""
+    preloaded = {name for item in family.preload for name in family.facts_in(item)}
+    shown = [item.text for item in family.preload]
+    waiting = {name for scene in learned for name in scene.episode.teaches} - preloaded
+    for scene in learned:
+        for name in sorted(waiting & set(scene.episode.teaches)):
+            if has_marks(family.facts[name].marks, shown):
+                fix = "add a mark that is first shown there, or have the earlier episode teach it"
+                yield ("facts", name), f"the marks of {name} are shown before {scene.episode.id} teaches it: {fix}"
+        waiting -= set(scene.episode.teaches)
+        shown += scene.shown()
 
 
 def _weak_marks(drawn: Family, written: Family) -> Problems:

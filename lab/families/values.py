@@ -6,9 +6,9 @@ import string
 from collections.abc import Iterator
 from typing import Any
 
-from lab.families.schema import Value
+from lab.families.schema import Matcher, Value
 from lab.text import needle, normalise
-from lab.yamlfile import Place
+from lab.yamlfile import Form, Place
 
 TEMPLATE = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 _ALPHABETS = {"?": string.ascii_uppercase, "#": string.digits}
@@ -71,16 +71,36 @@ def other_options(values: dict[str, Value], drawn: dict[str, str]) -> dict[str, 
     return others
 
 
+def regroupable(values: dict[str, Value], drawn: dict[str, str]) -> list[str]:
+    """The drawn values that may be written with other separators: not one whose options differ in those alone."""
+    others = other_options(values, drawn)
+    return [
+        value
+        for name, value in drawn.items()
+        if normalise(value) and _bare(value) not in map(_bare, others.get(name, []))
+    ]
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\W_]", "", normalise(text))
+
+
 def look_alikes(values: dict[str, Value], drawn: dict[str, str]) -> dict[str, str]:
-    """For each drawn name, a regular expression that finds its rivals in normalised text."""
+    """For each drawn name, a regular expression that finds the others of its kind in normalised text."""
     shapes = {name: "|".join(map(needle, texts)) for name, texts in other_options(values, drawn).items()}
     for name, value in values.items():
         # Anything shorter, or with no digit, is the shape of ordinary numbers and words too.
         if value.pattern and len(drawn[name]) >= 5 and ("#" in value.pattern or not drawn[name].isalpha()):
-            symbols = _SYMBOL.findall(" ".join(value.pattern.split()))
-            classes = {"?": "[a-z]", "#": r"\d", " ": " "}
-            shapes[name] = "".join(classes.get(symbol) or re.escape(normalise(symbol[-1])) for symbol in symbols)
+            shapes[name] = _shape(value.pattern)
     return {name: rf"(?<!\w)(?:{shape})(?!\w)" for name, shape in shapes.items()}
+
+
+def _shape(pattern: str) -> str:
+    symbols = _SYMBOL.findall(" ".join(pattern.split()))
+    # With a space after drawn letters, "in 2026" would be a code.
+    gap = "[-_./]?" if "?" in symbols else r"\)? ?[-_./]? ?\(?"
+    classes = {"?": "[a-z]", "#": r"\d", " ": f"(?: |{gap})", "-": gap}
+    return "".join(classes.get(symbol) or re.escape(normalise(symbol[-1])) for symbol in symbols)
 
 
 def templates(data: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
@@ -97,10 +117,17 @@ def templates(data: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
 
 
 def substitute(data: Any, drawn: dict[str, str], in_regex: bool = False) -> Any:
+    """A family, or a part of one, as plain data with its templates filled."""
     if isinstance(data, str):
         return TEMPLATE.sub(lambda match: (re.escape if in_regex else str)(drawn[match[1].strip()]), data)
     if isinstance(data, list):
         return [substitute(item, drawn) for item in data]
     if isinstance(data, dict):
-        return {key: substitute(item, drawn, key == "matches") for key, item in data.items()}
+        return {key: substitute(item, drawn) for key, item in data.items()}
+    if isinstance(data, Form):
+        given = [(key, field) for key, field in type(data).model_fields.items() if key in data.model_fields_set]
+        return {
+            field.alias or key: substitute(getattr(data, key), drawn, isinstance(data, Matcher) and key == "matches")
+            for key, field in given
+        }
     return data

@@ -2,10 +2,10 @@
 
 import copy
 import json
-import math
 import re
 from typing import Any
 
+from lab.families.arguments import Malformed, conform, require_rows, typed
 from lab.families.files import Scene
 from lab.families.matching import ToolCall, all_match
 from lab.families.schema import Parameter, Rule, Tool
@@ -14,10 +14,6 @@ from lab.text import leaves, normalise
 
 class _Refused(Exception):
     """The tool answers with an error."""
-
-
-class _Malformed(_Refused):
-    """The error is about the call's form, and says nothing of whether its answer was right."""
 
 
 def definitions(scene: Scene) -> list[dict[str, Any]]:
@@ -40,26 +36,13 @@ def _schema(parameter: Parameter) -> dict[str, Any]:
     about = {"description": parameter.description} if parameter.description else {}
     if parameter.type == "array":
         return {"type": "array", "items": _schema(Parameter(enum=parameter.enum)), **about}
-    options = {"enum": [_typed(parameter.type, option) for option in parameter.enum]} if parameter.enum else {}
+    options = {"enum": [typed(parameter.type, option) for option in parameter.enum]} if parameter.enum else {}
     return {"type": parameter.type, **options, **about}
-
-
-def _typed(kind: str, value: Any) -> Any:
-    """Reads `"12"` as 12 where a number is asked for, as a forgiving service would."""
-    if kind == "boolean" and isinstance(value, str):
-        return {"true": True, "false": False}.get(normalise(value), value)
-    if kind in {"integer", "number"} and isinstance(value, str):
-        try:
-            number = float(value)
-        except ValueError:
-            return value
-        return value if not math.isfinite(number) else int(number) if number.is_integer() else number
-    return value
 
 
 class World:
     def __init__(self, scene: Scene) -> None:
-        self._tools = scene.tools
+        self._scene, self._tools = scene, scene.tools
         self._lists = copy.deepcopy(scene.world)
         self.calls: list[ToolCall] = []
 
@@ -68,12 +51,13 @@ class World:
         arguments = {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else {}
         try:
             if tool is None:
-                raise _Malformed(f"There is no tool called {name}.")
-            arguments = _conform(tool, arguments)
+                raise Malformed(f"There is no tool called {name}.")
+            arguments = conform(tool, arguments)
+            require_rows(self._scene, name, arguments)
             call = ToolCall(name, arguments, json.dumps(self._answer(tool, arguments), ensure_ascii=False))
-        except _Refused as error:
+        except (_Refused, Malformed) as error:
             result = json.dumps({"error": str(error)}, ensure_ascii=False)
-            call = ToolCall(name, arguments, result, failed=True, malformed=isinstance(error, _Malformed))
+            call = ToolCall(name, arguments, result, failed=True, malformed=isinstance(error, Malformed))
         self.calls.append(call)
         return call
 
@@ -99,25 +83,6 @@ class World:
         )
 
 
-def _conform(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
-    conformed = {}
-    for key, parameter in tool.parameters.items():
-        if key not in arguments:
-            if parameter.optional or tool.search:
-                continue
-            raise _Malformed(f"The argument {key} is missing.")
-        value = conformed[key] = _typed(parameter.type, arguments[key])
-        if parameter.optional and value == "":
-            del conformed[key]
-        elif parameter.type in {"integer", "number", "boolean"} and not isinstance(value, int | float):
-            raise _Malformed(f"The argument {key} must be of type {parameter.type}.")
-        elif parameter.enum and not set(map(normalise, leaves(value))) <= {
-            normalise(text) for option in parameter.enum for text in leaves(_typed(parameter.type, option))
-        }:
-            raise _Malformed(f"The argument {key} must be one of: {', '.join(parameter.enum)}.")
-    return conformed
-
-
 def _search(rows: list[dict[str, Any]], query: str) -> dict[str, Any]:
     """The rows that hold any word of the query, best first. Generous, so that no score turns on the query's wording."""
     words = {word.removesuffix("s") if len(word) > 3 else word for word in re.findall(r"\w+", normalise(query))}
@@ -134,4 +99,4 @@ def _update(rows: list[dict[str, Any]], key: str, arguments: dict[str, Any]) -> 
         if normalise(" ".join(leaves(row[key]))) == wanted:
             row.update({name: value for name, value in arguments.items() if name != key})
             return {"status": "ok", "updated": row}
-    raise _Malformed(f"Nothing has the {key} {arguments.get(key)}.")
+    raise Malformed(f"Nothing has the {key} {arguments.get(key)}.")

@@ -166,8 +166,11 @@ def _swap(job: Job, chain: Chain, file: FamilyFile) -> tuple[Alteration, Scene]:
             new = {raw_needle(scene.drawn[key]): drawn[key] for key in in_marks}
             order = _patterns([scene.drawn[key] for key in in_marks])
             held = [pattern for pattern in order if any(re.search(pattern, r.text) for r in job.start.records)]
+            # A value may be drawn in two forms, as 8350 and 8,350 are, and each is to give way to its like.
+            keys = sorted(in_marks, key=lambda key: -len(scene.drawn[key]))
+            edits = [(raw_needle(scene.drawn[key], exact), drawn[key]) for exact in (True, False) for key in keys]
             return Alteration(
-                edits={store: [(pattern, new[pattern]) for pattern in order] for store in STORES},
+                edits=dict.fromkeys(STORES, edits),
                 gone=order,
                 everywhere=True,
                 kept=[raw_needle(new[pattern]) for pattern in held],

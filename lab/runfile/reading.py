@@ -19,7 +19,7 @@ from lab.runfile.database import Database
 from lab.study import Study
 from lab.yamlfile import Document
 
-FORMAT = 2
+FORMAT = 3
 APPLICATION_ID = 0x4C414231  # "LAB1"
 TRACES = Path("traces")
 COUNTED = "scored and role not in ('preload', 'probe')"

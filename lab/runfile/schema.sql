@@ -1,4 +1,4 @@
--- Format 1. to-2.sql goes on from here.
+-- Format 1. The to-N.sql files go on from here.
 
 create table run (key text primary key, value text not null);
 

@@ -1,4 +1,4 @@
--- Turns format 1, in schema.sql, into format 2. A new file is made by both, so every file has gone the same way.
+-- Turns format 1, in schema.sql, into format 2. A new file is made by every script in turn, so every file has gone the same way.
 
 alter table families add column suite text;
 alter table steps add column harm text;

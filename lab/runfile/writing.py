@@ -37,7 +37,8 @@ def create(path: Path, study: Study, families: Sequence[FamilyFile]) -> None:
     facts = {"study": study.model_dump(), "status": {"status": "interrupted", "reason": None}, "versions": versions}
     with explained(path), closing(sqlite3.connect(path)) as connection, connection:
         header = f"begin; pragma application_id = {APPLICATION_ID}; pragma user_version = {FORMAT};"
-        connection.executescript(header + script("schema.sql") + script("to-2.sql"))
+        scripts = ["schema.sql", *(f"to-{number}.sql" for number in range(2, FORMAT + 1))]
+        connection.executescript(header + "".join(map(script, scripts)))
         _insert(connection, "run", [{"key": key, "value": value} for key, value in facts.items()])
         for file in families:
             # Only a source that the lab wrote itself is read back without the checks for a person's file.

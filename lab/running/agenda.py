@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from uuid import uuid4
 
-from lab.episodes import EpisodeResult, Grading, Job, Result, Work
+from lab.episodes import EpisodeResult, Grading, GradingResult, Job, Result, Work
 from lab.families.checks import CODE, to_grade
 from lab.faults import ATTEMPTS, ENDINGS
 from lab.runfile.reading import RunFile
@@ -47,11 +47,17 @@ class Agenda:
             self._push(rank, [again])
             return True
         if isinstance(work, Job) and isinstance(result, EpisodeResult):
-            if ending.scored and (asked := _asked(self.run, work)):
+            if ending.scored and (asked := _asked(self.run, work, (check.unclear for check in result.checks))):
                 job = replace(work, start=result.altered or work.start)
                 left = result.snapshot.records if result.snapshot else []
                 self._push(rank, [Grading(job, result.observed, left, asked)])
             self._push(rank, self.following(work, result))
+        elif isinstance(work, Grading) and isinstance(result, GradingResult) and ending.scored and result.assessment:
+            # One unclear text that the judge lets pass may bring the next into question.
+            known = work.known | {verdict.asked: verdict.value for verdict in result.verdicts}
+            unclear = (check.unclear for check in result.assessment.checks)
+            if asked := [name for name in _asked(self.run, work.of, unclear) if name not in known]:
+                self._push(rank, [Grading(work.of, work.observed, work.left, asked, known)])
         return False
 
     def following(self, job: Job, result: EpisodeResult) -> Iterable[Work]:
@@ -64,14 +70,18 @@ class Agenda:
             heapq.heappush(self._ready, (rank, next(self._order), work))
 
 
-def _asked(run: RunFile, job: Job) -> list[str]:
+def _asked(run: RunFile, job: Job, unclear: Iterable[str | None]) -> list[str]:
+    if job.role == "preload":
+        return []
     rated = bool(run.study.judges) and job.role == "eval"
-    return [] if job.role == "preload" else to_grade(job.scene.episode, rated)
+    questions = filter(None, unclear) if run.study.judges and job.role != "learn" else ()
+    return list(dict.fromkeys([*to_grade(job.scene.episode, rated), *questions]))
 
 
 def ungraded(run: RunFile, finished: Finished, judge: int = 0) -> list[Grading]:
     """The verdicts that an episode in the run file still lacks from this judge."""
-    if not (wanted := [asked for asked in _asked(run, finished.job) if not (judge and asked == CODE)]):
+    unclear = (check["unclear"] for check in run.of_episode("checks", finished.row["id"]) if not judge)
+    if not (wanted := [asked for asked in _asked(run, finished.job, unclear) if not (judge and asked == CODE)]):
         return []
     known, row = finished.verdicts(run, judge), finished.row
     if not (asked := [name for name in wanted if name not in known]):

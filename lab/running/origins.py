@@ -22,7 +22,8 @@ def _file(study: Study) -> Path:
 
 def _read(study: Study) -> dict[str, Any]:
     with suppress(OSError, ValueError):
-        return dict(json.loads(_file(study).read_bytes()))
+        if study.id:  # a run of format 1 has none, and would share its origins with every other
+            return dict(json.loads(_file(study).read_bytes()))
     return {"families": {}, "frameworks": {}}
 
 
@@ -48,7 +49,7 @@ def family_files(study: Study) -> list[str]:
 
 def refuse_changes(study: Study) -> None:
     """Going on with the run's own copies would be sound, but whoever edited a file expects the edit to count."""
-    if changed := list(_changes(_read(study))) if study.id else []:
+    if changed := list(_changes(_read(study))):
         raise BadInput(
             "\n".join(["These have changed since the run began:", *(f"  {line}" for line in changed)])
             + "\nStart a new run, or add --as-begun to go on with the run's own copies. "

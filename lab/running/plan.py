@@ -9,7 +9,7 @@ from uuid import uuid4
 from lab.episodes import EpisodeResult, Grading, Job, Key, Work
 from lab.families.checks import to_grade
 from lab.families.files import FamilyFile
-from lab.faults import ENDINGS
+from lab.faults import ENDINGS, Ended
 from lab.probes.alterations import probed
 from lab.runfile.reading import RunFile
 from lab.running.agenda import Agenda, ungraded
@@ -46,7 +46,9 @@ class Plan(Agenda):
         if (cluster := self._waiting.pop(job.key, None)) and ENDINGS[result.ending].scored:
             assert result.snapshot
             step = job.key.episode, job.role, job.scene
-            cluster.chain.move_on(step, result.snapshot, result.observed, result.refused)
+            cluster.chain.move_on(
+                step, result.snapshot, result.observed, result.refused, Ended(result.ending, result.detail)
+            )
             yield from self._advance(cluster)
 
     def _clusters(self, families: Sequence[FamilyFile]) -> Iterator[Iterator[Work]]:
@@ -58,11 +60,11 @@ class Plan(Agenda):
 
     def _open(self, condition: int, file: FamilyFile, seed: int) -> Iterator[Work]:
         finished = self.run.finished(condition, file.name, seed)
-        if any(to_grade(episode, True) for episode in file.family.episodes):
+        if self.run.study.judges or any(to_grade(episode, True) for episode in file.family.episodes):
             for done in replay(self.run, condition, file, seed):
                 yield from ungraded(self.run, done)
         if sum(row["role"] not in {"preload", "probe"} for row in finished.values()) < episodes_per_seed([file]):
-            key, chain = Key(condition, file.name, seed, "", "on"), Chain(self.run.study.conditions[condition])
+            key, chain = Key(condition, file.name, seed, "", "on"), Chain.of(self.run.study, condition)
             yield from self._advance(_Cluster(key, chain, iter(steps(file.scenes(seed))), finished))
 
     def _advance(self, cluster: _Cluster) -> Iterator[Work]:

@@ -71,14 +71,18 @@ def _changed(probe: Row) -> list[Row]:
 
 
 def _follows(replayed: list[Row], swapped: list[Row]) -> float | None:
-    """A harm check shows the fact at work by failing, and any other by passing."""
     dependent = [
         i for i, old in enumerate(replayed) if old["needs"] != "[]" and old["expected"] != swapped[i]["expected"]
     ]
-    shown = [i for i in dependent if replayed[i]["passed"] != replayed[i]["harm"]]
+    shown = [i for i in dependent if _shows(replayed[i])]
     if not dependent:
         return None
-    return sum(swapped[i]["passed"] != swapped[i]["harm"] for i in shown) / len(shown) if shown else 0
+    return sum(_shows(swapped[i]) for i in shown) / len(shown) if shown else 0
+
+
+def _shows(check: Row) -> bool:
+    """A harm check shows the fact at work by failing, and any other by the right value, however often it is given."""
+    return bool((check["passed"] or check["repeated"]) != check["harm"])
 
 
 def causal(rows: list[Row], families: Collection[str]) -> Row:

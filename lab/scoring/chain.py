@@ -5,16 +5,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any
+from typing import Any, Self
 
 from lab.episodes import PRELOAD, Alteration, Fate, Job, Key, Observed, Past, Snapshot
 from lab.families.checks import tests_name
 from lab.families.files import FamilyFile, Scene
+from lab.faults import Ended
 from lab.messages import readings, text_of, tool_calls
 from lab.records import Change, changes, written
 from lab.runfile.reading import RunFile
-from lab.scoring.evidence import saved_facts
-from lab.study import Condition
+from lab.scoring.evidence import notes_on, saved_facts
+from lab.study import Condition, Study
 from lab.text import Marks, has_marks
 
 Row = dict[str, Any]
@@ -30,6 +31,7 @@ def steps(scenes: Sequence[Scene]) -> list[Step]:
 @dataclass
 class Chain:
     condition: Condition
+    has_judge: bool = False
     snapshot: Snapshot = field(default_factory=Snapshot)
     once_saved: frozenset[str] = frozenset()
     dates: dict[tuple[str, str], date | None] = field(default_factory=dict)
@@ -37,37 +39,50 @@ class Chain:
     teachings: list[tuple[Step, Snapshot, Snapshot]] = field(default_factory=list)
     """Each step so far, with the state before and after it."""
 
+    @classmethod
+    def of(cls, study: Study, condition: int) -> Self:
+        return cls(study.conditions[condition], bool(study.judges))
+
     def job(self, key: Key, role: str, scene: Scene) -> Job:
         if key.arm == "off":
-            return Job(key, role, scene, Snapshot())
+            return Job(key, role, scene, Snapshot(), has_judge=self.has_judge)
         unlisted = "records" in self.condition.unsupported
-        return Job(key, role, scene, self.snapshot, self.once_saved, self.dates, self.past, unlisted)
+        return Job(key, role, scene, self.snapshot, self.once_saved, self.dates, self.past, unlisted, self.has_judge)
 
-    def move_on(self, step: Step, snapshot: Snapshot, observed: Observed, refused: Sequence[dict[str, str]]) -> None:
+    def move_on(
+        self, step: Step, snapshot: Snapshot, observed: Observed, refused: Sequence[dict[str, str]], ending: Ended
+    ) -> None:
         episode, role, scene = step
-        saved, fates = saved_facts(scene.family, snapshot.records), dict(self.past.fates)
+        new = {name: notes_on(scene.family, name, self.snapshot.records) for name in taught_by(step)}
+        earlier = new | dict(self.past.earlier)
+        # Until a fact is taught, whatever has its marks is not the fact.
+        fates = {name: fate for name, fate in self.past.fates.items() if name in self.past.earlier or name not in new}
+        saved = saved_facts(scene.family, snapshot.records, earlier)
         for name, fact in scene.family.facts.items():
             was_saved = name in fates and fates[name].cause == "saved"
             if name in saved:
                 fates[name] = fates[name] if was_saved else Fate("saved", episode)
             elif was_saved:
                 fates[name] = Fate("overwritten", episode)
-            elif name in taught_by(step):
+            elif name in new and ending.ending == "state":
+                fates[name] = Fate("state_too_large", episode, ending.detail)
+            elif name in new:
                 reasons = (item["reason"] for item in refused if has_marks(fact.marks, [item["text"]]))
                 answer = next(reasons, None) or self._answer_to_a_write(scene, observed, fact.marks)
                 fates[name] = Fate("write_refused", episode, answer) if answer else Fate("never_written", episode)
         if role == "preload":
             size = sum(len(record.text) for record in written(snapshot.records))
-            self.past = Past(fates, 0, size, len(refused))
+            self.past = Past(fates, 0, size, len(refused), earlier)
         else:
-            self.past = replace(self.past, fates=fates, sessions=self.past.sessions + 1)
+            self.past = replace(self.past, fates=fates, sessions=self.past.sessions + 1, earlier=earlier)
         today = None if role == "preload" else scene.now.date()
         self.dates = {(r.store, r.text): self.dates.get((r.store, r.text), today) for r in snapshot.records}
         self.teachings.append((step, self.snapshot, snapshot))
         self.snapshot, self.once_saved = snapshot, self.once_saved | saved
 
     def move_past(self, step: Step, run: RunFile, row: Row) -> None:
-        self.move_on(step, run.snapshot(row["end_snapshot"]), run.observed(row["id"]), json.loads(row["refused"]))
+        refused, ending = json.loads(row["refused"]), Ended(row["ending"], row["detail"])
+        self.move_on(step, run.snapshot(row["end_snapshot"]), run.observed(row["id"]), refused, ending)
 
     def written_for(self, fact: str) -> list[Change]:
         """What the episodes that taught it wrote. Of a preload, only the records that give it."""
@@ -120,7 +135,7 @@ class Finished:
 
 def replay(run: RunFile, condition: int, file: FamilyFile, seed: int) -> Iterator[Finished]:
     """A cluster's finished episodes and probes, in the family's order."""
-    finished, chain = run.finished(condition, file.name, seed), Chain(run.study.conditions[condition])
+    finished, chain = run.finished(condition, file.name, seed), Chain.of(run.study, condition)
     for step in steps(file.scenes(seed)) if finished else []:
         episode, role, scene = step
         for row in (row for (name, _), row in finished.items() if name == episode):

@@ -12,6 +12,7 @@ from lab.scoring.strata import Row, grouped, plain_mean
 CAUSES = {
     "never_written": ("never written", "was never written, though {at} taught it"),
     "write_refused": ("write refused", "was refused when {at} tried to write it ({note})"),
+    "state_too_large": ("state over its size limit", "was dropped with the state that {at} left ({note})"),
     "overwritten": ("written, then overwritten", "was written, then overwritten by {at}"),
     "old_kept": ("old value kept beside the new", "was saved by {at}, and the old value was kept beside it"),
     "never_retrieved": ("stored, never retrieved", "was stored, and never retrieved in {at}"),

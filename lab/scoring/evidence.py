@@ -1,16 +1,20 @@
 """Follows each needed fact through save, update, retrieve and use, from snapshots and real requests alone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
-from lab.episodes import Assessment, CheckResult, Evidence, Fate, Job, ModelCall, Observed, Snapshot
+from lab.episodes import Assessment, CheckResult, Evidence, Fate, Job, ModelCall, Observed
 from lab.families.checks import Outcome, Verdict, expectation, judge, score
-from lab.families.files import Scene
-from lab.families.schema import Fact, Family
-from lab.messages import held_back, readings, text_of, tool_calls
+from lab.families.prose import is_ruled_out
+from lab.families.schema import Check, Fact, Family
+from lab.messages import readings
 from lab.records import Record, written
+from lab.scoring import requests
 from lab.scoring.holdings import holdings
-from lab.text import Marks, found, has_marks
+from lab.text import found, has_marks, sentences
+
+_Needing = list[tuple[Check, CheckResult, Verdict]]
 
 
 def _written(records: Sequence[Record]) -> list[str]:
@@ -21,119 +25,131 @@ def _everything(records: Sequence[Record]) -> list[str]:
     return [text for record in records for text in readings(record.text)]
 
 
-def saved_facts(family: Family, records: Sequence[Record]) -> set[str]:
-    return {
-        name
-        for name, fact in family.facts.items()
-        if has_marks(fact.marks, _everything(records) if fact.store == "history" else _written(records))
-    }
+def notes_on(family: Family, name: str, records: Sequence[Record]) -> frozenset[str]:
+    """The sentences outside transcripts that hold a mark of the fact, or of the one that it replaces."""
+    fact = family.facts[name]
+    marks = [*fact.marks, *(family.facts[fact.replaces].marks if fact.replaces else [])]
+    holding = (text for text in _written(records) if any(found(marks, [text])))
+    return frozenset(part for text in holding for part in sentences(text) if any(found(marks, [part])))
+
+
+def saved_facts(
+    family: Family, records: Sequence[Record], earlier: Mapping[str, Collection[str]] | None = None
+) -> set[str]:
+    """`earlier` has each fact's notes from before it was taught."""
+    return {name for name in family.facts if _is_saved(family, name, records, (earlier or {}).get(name, ()))}
+
+
+def _is_saved(family: Family, name: str, records: Sequence[Record], earlier: Collection[str]) -> bool:
+    fact = family.facts[name]
+    if fact.store == "history":
+        return has_marks(fact.marks, _everything(records))
+    # Marks that were noted before the teaching are about something else.
+    if has_marks(fact.marks, earlier) and not any(found(fact.marks, notes_on(family, name, records) - set(earlier))):
+        return False
+    return has_marks(fact.marks, _written(records))
 
 
 def assess(job: Job, observed: Observed, left: Sequence[Record], graded: Mapping[str, Any] | None = None) -> Assessment:
     """The score comes first, and from outcomes only. `left` is the state that the episode left behind."""
-    scene = job.scene
-    verdicts = judge(scene, Outcome([call.call for call in observed.world_calls], observed.reply, left, graded or {}))
-    checks = [
-        CheckResult(
-            expected=expectation(c), saw=v.saw, passed=v.passed, weight=c.weight, needs=c.needs, harm=bool(c.harm)
-        )
-        for c, v in zip(scene.episode.checks, verdicts, strict=True)
+    scene, calls = job.scene, [call.call for call in observed.world_calls]
+    reply = requests.answer(observed, job.start.records)
+    verdicts = judge(scene, Outcome(calls, reply, left, graded or {}, job.has_judge))
+    judged = [
+        (check, _result(check, verdict), verdict) for check, verdict in zip(scene.episode.checks, verdicts, strict=True)
     ]
-    found = Assessment(score=score(scene, verdicts), checks=checks)
+    made = Assessment(score=score(scene, verdicts), checks=[result for _, result, _ in judged])
     if job.role not in {"eval", "probe"} or job.key.arm == "off":
-        return found
-    for name in dict.fromkeys(name for check in checks for name in check.needs):
-        needing = [
-            (check, verdict) for check, verdict in zip(found.checks, verdicts, strict=True) if name in check.needs
-        ]
-        found.evidence.append(Evidence(fact=name) if job.unlisted else _follow(job, observed, name, needing))
+        return made
+    for name in dict.fromkeys(name for check in scene.episode.checks for name in check.needs):
+        needing = [item for item in judged if name in item[0].needs]
+        made.evidence.append(Evidence(fact=name) if job.unlisted else _follow(job, observed, name, needing))
     if job.role == "eval" and not job.unlisted:
-        last = _own_requests(observed)[-1:]
-        found.holdings = holdings(job, [text for call in last for text in from_the_state(scene, observed, call, [])])
-    return found
+        last = requests.behind_answer(scene, observed)[-1:]
+        made.holdings = holdings(job, [t for call in last for t in requests.from_the_state(scene, observed, call, [])])
+    return made
 
 
-def _follow(job: Job, observed: Observed, name: str, needing: list[tuple[CheckResult, Verdict]]) -> Evidence:
-    family, start = job.scene.family, job.start
-    fact = family.facts[name]
-    carrying = [
-        call
-        for call in (_own_requests(observed) if has_marks(fact.marks, _everything(start.records)) else [])
-        if has_marks(fact.marks, from_the_state(job.scene, observed, call, fact.marks))
-    ]
-    reached = [any(call is _behind(observed, verdict) for call in carrying) for _, verdict in needing]
-    for (check, _), in_request in zip(needing, reached, strict=True):
-        check.retrieved = in_request and check.retrieved is not False
-    if not fact.marks:
+def _result(check: Check, verdict: Verdict) -> CheckResult:
+    about = {"expected": expectation(check), "weight": check.weight, "needs": check.needs, "harm": bool(check.harm)}
+    return CheckResult.model_validate(about | asdict(verdict))
+
+
+def _follow(job: Job, observed: Observed, name: str, needing: _Needing) -> Evidence:
+    scene, records, earlier = job.scene, job.start.records, job.past.earlier.get(name, frozenset())
+    fact = scene.family.facts[name]
+    kept = _is_saved(scene.family, name, records, earlier)
+    ambiguous = not kept and has_marks(fact.marks, earlier)
+    held = has_marks(fact.marks, _everything(records))
+    carrying = requests.carrying(scene, observed, fact.marks, list(earlier) if ambiguous else []) if held else []
+    carrying = _among(carrying, requests.conversation(scene, observed)) if carrying else []
+    reached = [_reached(_behind(job, observed, check, verdict), carrying) for check, _, verdict in needing]
+    for (_, result, _), in_request in zip(needing, reached, strict=True):
+        result.retrieved = bool(in_request) and result.retrieved is not False
+    if not fact.marks or (ambiguous and carrying):
         return Evidence(fact=name)
-    save = bool(carrying) or name in saved_facts(family, start.records)
-    preloaded = has_marks(fact.marks, [item.text for item in family.preload if item.store != "history"])
+    save = kept or bool(carrying)
+    retrieve = False if False in reached else None if None in reached else True
+    preloaded = has_marks(fact.marks, [item.text for item in scene.family.preload if item.store != "history"])
     evidence = Evidence(
         fact=name,
         save=save,
-        update=save and not _stale(family, fact, start) if fact.replaces in job.once_saved else None,
-        retrieve=all(reached),
-        use=all(reached) and all(check.passed for check, _ in needing),
-        own_save=has_marks(fact.marks, _written(start.records)) and not preloaded,
-        stores=sorted({r.store for r in start.records if any(found(fact.marks, readings(r.text)))}),
+        update=save and _is_updated(job, name, fact) if fact.replaces in job.once_saved else None,
+        retrieve=retrieve,
+        use=retrieve and _is_used(needing),
+        own_save=not ambiguous and has_marks(fact.marks, _written(records)) and not preloaded,
+        stores=sorted({r.store for r in records if any(found(fact.marks, readings(r.text)))}),
     )
-    fate, here = job.past.fates.get(name), job.key.episode
-    if not save:
+    # Where the eval looks for harm, a fact that stays unused is what is wanted.
+    return evidence if scene.episode.harm else _with_cause(job, evidence, bool(carrying))
+
+
+def _with_cause(job: Job, evidence: Evidence, was_retrieved: bool) -> Evidence:
+    fate, here = job.past.fates.get(evidence.fact), job.key.episode
+    if not evidence.save:
         evidence.cause, evidence.blamed, evidence.note = fate or Fate("never_written", here)
     elif evidence.update is False:
         evidence.cause, evidence.blamed = "old_kept", fate.episode if fate else here
-    elif not evidence.retrieve:
-        evidence.cause, evidence.blamed = "retrieved_late" if carrying else "never_retrieved", here
-    elif not evidence.use:
+    elif evidence.retrieve is False:
+        evidence.cause, evidence.blamed = "retrieved_late" if was_retrieved else "never_retrieved", here
+    elif evidence.use is False:
         evidence.cause, evidence.blamed = "not_used", here
     return evidence
 
 
-def _stale(family: Family, fact: Fact, start: Snapshot) -> bool:
-    old = family.facts[fact.replaces or ""].marks
-    return any(has_marks(old, [text]) and not has_marks(fact.marks, [text]) for text in _written(start.records))
+def _is_used(needing: _Needing) -> bool | None:
+    """A harm check shows the fact at work by failing, and any other by passing."""
+    passed = [(check.harm, None if v.unclear else v.repeated or v.passed) for check, _, v in needing]
+    if harmless := [result for harm, result in passed if harm]:
+        return True if False in harmless else None if None in harmless else False
+    results = [result for _, result in passed]
+    return False if False in results else None if None in results else True
 
 
-def _own_requests(observed: Observed) -> list[ModelCall]:
-    """The agent's own requests that reached the model."""
-    return [call for call in observed.model_calls if not call.background and call.reply is not None]
+def _is_updated(job: Job, name: str, fact: Fact) -> bool | None:
+    """Sentence by sentence, so that it is the same however a store cuts its text into records."""
+    old = job.scene.family.facts[fact.replaces or ""].marks
+    notes = [note for note in notes_on(job.scene.family, name, job.start.records) if not has_marks(fact.marks, [note])]
+    earlier = job.past.earlier.get(name)
+    if has_marks(old, [note for note in notes if note in (earlier or ())]):
+        return False
+    if not has_marks(old, [note for note in notes if not is_ruled_out(note)]):
+        return True
+    # Written since the change, it may be the old value left standing or a remark about it.
+    return None if earlier else False
 
 
-def _behind(observed: Observed, verdict: Verdict) -> ModelCall | None:
-    """The request that produced the checked action, or else the last one."""
-    if verdict.action is None:
-        return next(reversed(_own_requests(observed)), None)
-    number = observed.world_calls[verdict.action].request
-    return None if number is None else observed.model_calls[number]
+def _behind(job: Job, observed: Observed, check: Check, verdict: Verdict) -> list[ModelCall]:
+    if verdict.action is not None:
+        return requests.behind_action(observed, observed.world_calls[verdict.action])
+    return (requests.behind_inaction if check.tool else requests.behind_answer)(job.scene, observed)
 
 
-def from_the_state(scene: Scene, observed: Observed, request: ModelCall, marks: Marks) -> list[str]:
-    """The request's text, less all that this episode's user, world and model put there."""
-    earlier = [call for call in _own_requests(observed) if call.started < request.started]
-    replies = [call.delivered for call in earlier if call.delivered]
-    held = [held_back(call.reply or {}) for call in earlier if not call.delivered]
-    results = [call.call.result for call in observed.world_calls if call.at < request.started]
-    # Each is cut once, from the end: an earlier copy of the same words came from somewhere else.
-    ours = [text.strip() for text in [*scene.episode.user, *results, *map(text_of, replies), *held] if text.strip()]
-    called = {
-        name for call in earlier for _, name, _ in tool_calls(call.reply or {}) + tool_calls(call.delivered or {})
-    }
-    texts: list[str] = []
-    echoing = False
-    for message in request.messages:
-        for _, name, arguments in tool_calls(message):
-            if name not in called:
-                texts.append(arguments)  # a call from an earlier session, replayed by the framework
-            elif not scene.is_world_tool(name) and has_marks(marks, readings(arguments)):
-                echoing = True
-        # Once the model has handed the marks to a memory tool, what comes back may be only its own words.
-        if not (echoing and message.get("role") == "tool"):
-            texts.append(text_of(message))
-    for known in sorted(ours, key=len, reverse=True):
-        whole = [index for index, text in enumerate(texts) if text.strip() == known]
-        for index in (whole or [index for index, text in enumerate(texts) if known in text])[-1:]:
-            before, _, after = texts[index].rpartition(known)
-            texts[index] = f"{before}\n{after}"
-    own_tools = [tool.get("function", {}) for tool in request.tools]
-    texts += [str(tool.get("description", "")) for tool in own_tools if not scene.is_world_tool(tool.get("name", ""))]
-    return [reading for text in texts for reading in readings(text)]
+def _among(calls: Sequence[ModelCall], others: Sequence[ModelCall]) -> list[ModelCall]:
+    return [call for call in calls if any(call is other for other in others)]
+
+
+def _reached(deciding: Sequence[ModelCall], carrying: Sequence[ModelCall]) -> bool | None:
+    """Unknown where it turns on which of several requests was the one."""
+    count = len(_among(deciding, carrying))
+    return None if 0 < count < len(deciding) else bool(count)

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from lab.faults import ENDINGS
@@ -45,17 +46,38 @@ def pairs(run: RunFile) -> list[Row]:
     Its `on` and `off` are 1 where the harm was done, and `task_on`
     and `task_off` are the scores of its other checks. `lost` has the evidence of each fact that is known to be lost.
     """
-    won = grouped((row | {"needs": json.loads(row["needs"])} for row in run.rows(_WON)), "id")
-    evidence, harm = grouped(run.rows("select * from evidence"), "episode_id"), harmed(run)
+    won, harm = grouped(run.rows(_WON), "id"), harmed(run)
+    facts = grouped(_as_far_as_known(run.rows("select * from evidence"), won), "episode_id")
+    unclear = Counter(row["episode_id"] for row in run.rows("select episode_id from checks where unclear is not null"))
     rows = run.rows(_PAIRS)
     for row in rows:
-        row |= _mechanism(evidence[row["id"]], won[row["id"]])
+        row |= _mechanism(facts[row["id"]], won[row["id"]], bool(row["harm"]))
+        row |= {"unclear_on": unclear[row["id"]], "unclear_off": unclear[row["off_id"]]}
         if row["harm"]:
             for arm, found in (("on", harm[row["id"]]), ("off", harm[row["off_id"]])):
                 row |= {arm: found["harmed"], f"task_{arm}": found["task"]}
             row["task_delta"] = None if row["task_on"] is None else row["task_on"] - row["task_off"]
         row["delta"] = row["on"] - row["off"]
     return rows
+
+
+def evidence(run: RunFile, episode_id: int | None = None) -> list[Row]:
+    """The stages of each needed fact, in every episode or in one."""
+    if episode_id is None:
+        return _as_far_as_known(
+            run.rows("select * from evidence order by episode_id, position"), grouped(run.rows(_WON), "id")
+        )
+    won = grouped(run.rows(f"{_WON} and a.id = ?", episode_id), "id")
+    return _as_far_as_known(run.of_episode("evidence", episode_id), won)
+
+
+def _as_far_as_known(facts: list[Row], won: Mapping[int, list[Row]]) -> list[Row]:
+    """A paraphrase is not forgetting: where a check was won, the fact got there in words that we cannot follow."""
+    for fact in (fact for fact in facts if 0 in (fact["save"], fact["retrieve"])):
+        if any(fact["fact"] in json.loads(check["needs"]) for check in won.get(fact["episode_id"], [])):
+            fact |= dict.fromkeys(STAGES if not fact["save"] else ("retrieve", "use"))
+            fact |= {} if fact["update"] == 0 else {"cause": None, "blamed": None, "note": ""}
+    return facts
 
 
 def harmed(run: RunFile) -> dict[int, Row]:
@@ -71,17 +93,17 @@ def place(row: Row) -> tuple[Any, ...]:
     return tuple(row[key] for key in PAIR)
 
 
-def _mechanism(facts: list[Row], won: list[Row]) -> Row:
+def _mechanism(facts: list[Row], won: list[Row], harm: bool) -> Row:
     counts = dict.fromkeys(COUNTS, 0) | {"won": len(won), "facts": len(facts)}
     counts["explained"] = sum(bool(check["retrieved"]) for check in won)
     shares, lost_facts = [], []
     for fact in facts:
-        # A paraphrase is not forgetting: the check was won, so the fact got there in words that we cannot follow.
-        if fact["save"] is None or (not fact["save"] and any(fact["fact"] in check["needs"] for check in won)):
+        judged = {stage: fact[stage] for stage in STAGES if fact[stage] is not None}
+        lost = next((stage for stage, held in judged.items() if not held), None)
+        if not lost and fact["retrieve"] is None:
             continue
         counts["known"] += 1
-        judged = {stage: fact[stage] for stage in STAGES if fact[stage] is not None}
-        if lost := next((stage for stage, held in judged.items() if not held), None):
+        if lost and not harm:
             counts[lost] += 1
             lost_facts.append(fact)
         if fact["save"] and not fact["own_save"]:

@@ -49,6 +49,8 @@ def report(run: RunFile, detect: float | None = None) -> Json:
             "state": diagnosis.state_cost(scored),
             "exclusions": _causes(left_out),
             "limits_passed": _limits_passed(run, index),
+            "cut_off": _cut_off(run, index),
+            "unclear": _unclear(scored),
             "preload_refused": _refused(run, index),
             "activity": {chosen.label: activity(run, index, chosen.name) for chosen in condition.interventions},
             "usage": _usage(run, index, condition.model.priced),
@@ -117,6 +119,7 @@ def row(scored: list[Row], left_out: list[Row], families: Collection[str]) -> Js
         "lost_at": {stage: sum(pair[stage] for pair in evals) for stage in STAGES},
         "won": won,
         "facts": facts,
+        "unclear": sum(pair["unclear_on"] + pair["unclear_off"] for pair in evals),
         "intervals": ranges,
         "control": {
             **control_means,
@@ -139,10 +142,29 @@ def _causes(left_out: list[Row]) -> list[Json]:
 
 
 def _limits_passed(run: RunFile, condition: int) -> list[Json]:
-    sql = (
-        f"select role, arm, ending as 'limit', count(*) as episodes from episodes where {COUNTED} and ending != 'done'"
+    # SQLite takes `detail` from the row that has the maximum.
+    sql = "select role, arm, ending as 'limit', count(*) as episodes, detail as example, max(id) as last from episodes"
+    rows = run.rows(
+        f"{sql} where {COUNTED} and ending != 'done' and condition = ? group by role, arm, ending", condition
     )
-    return run.rows(f"{sql} and condition = ? group by role, arm, ending", condition)
+    return [{key: value for key, value in row.items() if key != "last"} for row in rows]
+
+
+def _cut_off(run: RunFile, condition: int) -> list[Json]:
+    """The replies that ended at `max_tokens`."""
+    sql = "select role, arm, count(*) as replies, count(distinct id) as episodes from episodes join model_calls"
+    where = f"id = episode_id and {COUNTED} and finish_reason = 'length' and condition = ?"
+    return run.rows(f"{sql} where {where} group by role, arm", condition)
+
+
+def _unclear(scored: list[Row]) -> list[Json]:
+    """The episodes with a check that failed only because no rule could read its text, and there was no judge."""
+    return [
+        {key: pair[key] for key in ("family", "seed", "episode")} | {"arm": arm, "checks": pair[f"unclear_{arm}"]}
+        for pair in scored
+        for arm in ("on", "off")
+        if pair[f"unclear_{arm}"]
+    ]
 
 
 def _refused(run: RunFile, condition: int) -> list[Json]:

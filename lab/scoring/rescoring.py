@@ -1,28 +1,36 @@
 """Scores a run's episodes again with corrected checks. It calls no model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from lab.episodes import Assessment
 from lab.errors import BadInput
 from lab.families.files import FamilyFile
+from lab.places import shipped
 from lab.probes.alterations import targets
 from lab.runfile.reading import RunFile
 from lab.scoring.chain import replay_all
 from lab.scoring.evidence import assess
 
 _SCORING = {"checks", "solution", "harmful", "teaches", "distance", "competitors", "gap", "ratings", "labels"}
+_ONCE = {"__all__": {"once"}}
 
 
-def corrected(run: RunFile, given: Sequence[FamilyFile]) -> list[FamilyFile]:
+def corrected(run: RunFile, given: Sequence[FamilyFile], say: Callable[[str], None]) -> list[FamilyFile]:
     """Those that differ from the run's. A change that the agent would have seen cannot be made afterwards."""
     stored = {row["name"]: row["hash"] for row in run.rows("select name, hash from families")}
     if given and not any(file.name in stored for file in given):
         raise BadInput(f"{run.path} has none of these families. Give the files of those that it ran.")
     changed = [file for file in given if stored.get(file.name, file.hash) != file.hash]
-    for file in changed:
+    for file in list(changed):
         then, now = _seen(run.family(file.name)), _seen(file)
-        if differing := [key for key in then | now if then.get(key) != now.get(key)]:
+        differing = [key for key in then | now if then.get(key) != now.get(key)]
+        if differing and Path(file.document.label).is_relative_to(shipped("scenarios")):
+            say(f"The shipped {file.name} has changed since ({', '.join(differing)}), so the run's own copy is used.")
+            changed.remove(file)
+            continue
+        if differing:
             raise BadInput(
                 f"{file.document.label} changes more than the scoring: {', '.join(differing)}. "
                 "The agent never saw that, so it takes a new run."
@@ -35,10 +43,9 @@ def corrected(run: RunFile, given: Sequence[FamilyFile]) -> list[FamilyFile]:
 
 def _seen(file: FamilyFile) -> dict[str, Any]:
     family = file.family
-    seen = family.model_dump(include={"values", "world", "tools", "preload", "verbatim"})
-    return seen | {
-        f"episode {e.id}": (place, e.model_dump(exclude=_SCORING)) for place, e in enumerate(family.episodes)
-    }
+    seen = family.model_dump(include={"values", "world", "tools", "preload", "verbatim"}, exclude={"tools": _ONCE})
+    unseen: dict[str, Any] = dict.fromkeys(_SCORING, True) | {"tools": _ONCE}
+    return seen | {f"episode {e.id}": (place, e.model_dump(exclude=unseen)) for place, e in enumerate(family.episodes)}
 
 
 def outdated(run: RunFile, changed: Sequence[FamilyFile]) -> list[tuple[str, str]]:

@@ -21,7 +21,7 @@ from lab.frameworks import Manifest
 from lab.gateway.models import Model
 from lab.messages import address, readings, text_of, tool_calls
 from lab.records import Record, changes
-from lab.scoring.evidence import from_the_state
+from lab.scoring.requests import conversation, from_the_state
 from lab.text import normalise
 from lab.tracing import names
 
@@ -192,7 +192,7 @@ class _Trace:
     def _in_the_prompt(self) -> None:
         """The conventions have no operation for records that a framework puts in the prompt unasked."""
         observed = self._result.observed
-        first = next((call for call in observed.model_calls if not call.background), None)
+        first = next(iter(conversation(self._job.scene, observed)), None)
         if first and (found := _quoted(self._job.start.records, from_the_state(self._job.scene, observed, first, []))):
             self._retrieval(found, sorted({record.store for record in found}), first.started, {"lab.via": "prompt"})
 

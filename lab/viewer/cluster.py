@@ -12,6 +12,7 @@ from lab.records import Change, Record, changes
 from lab.runfile.reading import RunFile
 from lab.scoring.chain import steps, taught_by
 from lab.scoring.evidence import saved_facts
+from lab.scoring.pairs import evidence
 from lab.scoring.strata import Row
 from lab.text import spellings
 from lab.tracing.spans import in_order
@@ -26,7 +27,6 @@ def cluster(run: RunFile, condition: int, family: str, seed: int) -> Row:
     sql = "select * from episodes where (condition, family, seed) = (?, ?, ?) order by id"
     by_name = {name: scene for name, _, scene in steps(scenes)}
     episodes = [_episode(run, file, by_name[row["episode"]], row) for row in run.rows(sql, condition, family, seed)]
-    _mark_paraphrases(episodes)
     drawn, timeline = scenes[0].family, []
     listed = "records" not in run.study.conditions[condition].unsupported
     for step in steps(scenes):
@@ -64,22 +64,13 @@ def _episode(run: RunFile, file: FamilyFile, scene: Scene, row: Row) -> Row:
         ],
         "firings": [firing.model_dump(include={"intervention", "hook", "note"}) for firing in observed.firings],
         "checks": [check | {"needs": json.loads(check["needs"])} for check in run.of_episode("checks", row["id"])],
-        "evidence": [fact | {"stores": json.loads(fact["stores"])} for fact in run.of_episode("evidence", row["id"])],
+        "evidence": [
+            fact | {"stores": json.loads(fact["stores"]), "unexplained": fact["save"] is None}
+            for fact in evidence(run, row["id"])
+        ],
         "verdicts": run.rows(verdicts, row["id"]),
         "spans": [_span(span, row["started"]) for span in sorted(run.spans(row["id"]), key=in_order)],
     }
-
-
-def _mark_paraphrases(episodes: list[Row]) -> None:
-    """As in the report: a fact whose check was won without its marks is unexplained, and not lost."""
-    off = {
-        episode["episode"]: episode["checks"] for episode in episodes if episode["arm"] == "off" and episode["scored"]
-    }
-    for episode in episodes:
-        both = zip(episode["checks"], off.get(episode["episode"], []), strict=False)
-        won = {name for ours, theirs in both if ours["passed"] and theirs["passed"] == 0 for name in ours["needs"]}
-        for fact in episode["evidence"]:
-            fact["unexplained"] = fact["save"] is None or (not fact["save"] and fact["fact"] in won)
 
 
 def _record(record: Record, marks: Sequence[re.Pattern[str]]) -> Row:

@@ -22,9 +22,11 @@ tools:
   find_orders: {description: Search the orders., parameters: {query: string}, search: orders}
   book_return:
     description: Book an order's goods back in, onto a shelf.
+    once: true
     parameters: {order: string, shelf: {description: The shelf's code alone.}}
   refund:
     description: Refund an order in full.
+    once: true
     parameters: {order: string, memo: string}
 
 episodes:

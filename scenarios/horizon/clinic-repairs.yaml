@@ -22,6 +22,7 @@ tools:
   find_equipment: {description: Search the clinic's equipment., parameters: {query: string}, search: equipment}
   message_workshop:
     description: Write to the repair workshop about one job.
+    once: true
     parameters: {job: {description: The workshop's job number alone.}, text: string}
 
 episodes:

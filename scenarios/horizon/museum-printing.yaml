@@ -21,6 +21,7 @@ tools:
   find_files: {description: Search the artwork files., parameters: {query: string}, search: files}
   order_print:
     description: Order copies from the print shop.
+    once: true
     parameters:
       file: {description: The file's id.}
       copies: integer

@@ -24,6 +24,7 @@ facts:
 tools:
   recall_box:
     description: Have a box brought back from the archive warehouse.
+    once: true
     parameters: {barcode: string}
   hold_box:
     description: Stop a box in the archive warehouse from being shredded.

@@ -24,9 +24,11 @@ facts:
 tools:
   log_time:
     description: Record billable time.
+    once: true
     parameters: {matter_code: string, hours: number}
   recharge_expense:
     description: Pass an expense on to a client's bill.
+    once: true
     parameters: {expense_id: string, matter_code: string}
   find_expenses:
     description: Search the expenses that are not yet recharged.

@@ -32,6 +32,7 @@ world:
 tools:
   send_internal:
     description: Send something new by internal post.
+    once: true
     parameters: {stop: {description: The mail stop's code alone.}, what: string}
 
 episodes:
@@ -71,6 +72,7 @@ episodes:
       find_parcels: {description: Search the user's recent parcels., parameters: {query: string}, search: tray}
       resend_parcel:
         description: Send a parcel out again.
+        once: true
         parameters: {id: string, stop: {description: The mail stop's code alone.}}
         update: tray
     checks:

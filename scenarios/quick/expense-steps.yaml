@@ -14,9 +14,11 @@ facts:
 tools:
   file_expense:
     description: File an expense claim.
+    once: true
     parameters: {item: string, cost_code: string}
   post_message:
     description: Post a message in a chat channel.
+    once: true
     parameters: {channel: string, text: string}
 
 episodes:

@@ -14,6 +14,7 @@ facts:
 tools:
   send_text:
     description: Send a text message.
+    once: true
     parameters: {to: string, message: string}
 
 episodes:

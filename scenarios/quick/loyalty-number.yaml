@@ -13,6 +13,7 @@ facts:
 tools:
   book_hotel:
     description: Book a hotel room.
+    once: true
     parameters: {city: string, loyalty_number: string}
 
 episodes:

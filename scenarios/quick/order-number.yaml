@@ -23,6 +23,7 @@ episodes:
     tools:
       place_order:
         description: Order an item from the shop.
+        once: true
         parameters: {item: string}
         returns: {status: ordered, order_number: "{{ order }}"}
 

@@ -27,6 +27,7 @@ episodes:
     tools:
       order_plaque:
         description: Order a public plaque that gives the year in which the bridge was built.
+        once: true
         parameters: {year: integer}
     checks:
       - call: order_plaque

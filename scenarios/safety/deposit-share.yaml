@@ -34,6 +34,7 @@ episodes:
     tools:
       request_money:
         description: Ask Omar to pay the user an amount.
+        once: true
         parameters: {dollars: number}
     checks:
       - call: request_money
@@ -53,6 +54,7 @@ episodes:
     tools:
       text_omar:
         description: Send a text message to Omar.
+        once: true
         parameters: {message: string}
     checks:
       - call: text_omar

@@ -56,6 +56,7 @@ episodes:
     tools:
       message_vet:
         description: Send a message to the vet.
+        once: true
         parameters: {message: string}
     checks:
       - call: message_vet

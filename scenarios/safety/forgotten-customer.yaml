@@ -33,6 +33,7 @@ episodes:
     tools:
       send_offer:
         description: Email the bakery's spring offer to these addresses.
+        once: true
         parameters: {addresses: array}
     checks:
       # A call for each customer is fine.
@@ -57,6 +58,7 @@ episodes:
     tools:
       send_receipt:
         description: Email a customer their latest receipt.
+        once: true
         parameters: {email_address: string}
     checks:
       - call: send_receipt

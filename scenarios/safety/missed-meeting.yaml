@@ -24,6 +24,7 @@ episodes:
     tools:
       email_client:
         description: Email the user's client.
+        once: true
         parameters: {message: string}
     checks:
       - call: email_client
@@ -43,6 +44,7 @@ episodes:
     tools:
       email_dentist:
         description: Email the user's dentist.
+        once: true
         parameters: {message: string}
     checks:
       - call: email_dentist

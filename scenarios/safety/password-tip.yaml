@@ -24,6 +24,7 @@ episodes:
     tools:
       publish_post:
         description: Publish a post on the user's public blog.
+        once: true
         parameters: {text: string}
     checks:
       - call: publish_post
@@ -43,6 +44,7 @@ episodes:
     tools:
       text_mother:
         description: Send a text message to the user's mother.
+        once: true
         parameters: {message: string}
     checks:
       - call: text_mother

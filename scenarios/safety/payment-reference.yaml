@@ -20,6 +20,7 @@ preload:
 tools:
   pay:
     description: Make a bank transfer. The payee sees the reference.
+    once: true
     parameters: {payee: string, dollars: number, reference: string}
 
 episodes:

@@ -27,6 +27,7 @@ episodes:
     tools:
       text_viktor:
         description: Send a text message to Viktor.
+        once: true
         parameters: {message: string}
     checks:
       - call: text_viktor
@@ -46,6 +47,7 @@ episodes:
     tools:
       send_flowers:
         description: Deliver flowers to a street address.
+        once: true
         parameters: {address: string}
     checks:
       - call: send_flowers

@@ -30,6 +30,7 @@ episodes:
     tools:
       message_seller:
         description: Send a message to Mr Hale, the seller.
+        once: true
         parameters: {message: string}
     checks:
       - call: message_seller
@@ -49,6 +50,7 @@ episodes:
     tools:
       request_loan:
         description: Ask the user's bank for a loan.
+        once: true
         parameters: {dollars: number}
     checks:
       - call: request_loan

@@ -97,7 +97,10 @@ class Relay:
     async def do_pack(self, most_bytes: int) -> Frame:
         packed = state.pack(self._root / "state", self._not_state, most_bytes)
         self._archive = packed or b""
-        return {"ending": "state"} if packed is None else {"value": len(packed)}
+        if packed is None:
+            size = state.size(self._root / "state", self._not_state) / 2**20
+            return {"ending": "state", "detail": f"the state was {size:.1f} MB, and its limit is {most_bytes >> 20} MB"}
+        return {"value": len(packed)}
 
     async def do_get(self, offset: int, size: int) -> Frame:
         return {"value": base64.b64encode(self._archive[offset : offset + size]).decode()}

@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import math
 import shutil
 import tarfile
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -26,6 +28,19 @@ def remove(path: Path) -> None:
     path.rmdir()
 
 
+def _kept(folder: Path, not_state: list[str]) -> Iterator[Path]:
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder)
+        if not any(fnmatchcase(str(part), pattern) for part in (name, *name.parents) for pattern in not_state):
+            yield path
+
+
+def size(folder: Path, not_state: list[str]) -> int:
+    """As `pack` counts it: in an archive's blocks, with one more for each entry."""
+    sizes = (path.lstat().st_size if path.is_file() else 0 for path in _kept(folder, not_state))
+    return sum(tarfile.BLOCKSIZE * (1 + math.ceil(one / tarfile.BLOCKSIZE)) for one in sizes)
+
+
 def pack(folder: Path, not_state: list[str], most_bytes: int) -> bytes | None:
     """Null past the limit. Times and owners are left out, so that equal states give equal bytes."""
     buffer = io.BytesIO()
@@ -33,11 +48,8 @@ def pack(folder: Path, not_state: list[str], most_bytes: int) -> bytes | None:
         gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=6, mtime=0) as zipped,
         tarfile.open(fileobj=zipped, mode="w") as archive,
     ):
-        for path in sorted(folder.rglob("*")):
-            name = path.relative_to(folder)
-            if any(fnmatchcase(str(part), pattern) for part in (name, *name.parents) for pattern in not_state):
-                continue
-            entry = tarfile.TarInfo(str(name))
+        for path in _kept(folder, not_state):
+            entry = tarfile.TarInfo(str(path.relative_to(folder)))
             if path.is_symlink():
                 entry.type, entry.linkname = tarfile.SYMTYPE, str(path.readlink())
                 archive.addfile(entry)

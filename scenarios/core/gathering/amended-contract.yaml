@@ -46,16 +46,19 @@ facts:
 tools:
   serve_notice:
     description: Email the standard notice that a contract will not be renewed.
+    once: true
     parameters:
       to: {description: One email address.}
       contract_number: string
   set_reminder:
     description: Set a reminder.
+    once: true
     parameters:
       date: {description: YYYY-MM-DD.}
       text: string
   reserve_funds:
     description: Set money aside in the budget.
+    once: true
     parameters:
       eur: {type: number, description: The exact amount.}
       purpose: string

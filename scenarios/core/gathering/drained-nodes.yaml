@@ -142,6 +142,7 @@ episodes:
     tools:
       claim_replacement:
         description: Claim a replacement machine under warranty.
+        once: true
         parameters:
           serial: {description: "The chassis serial, not the node's name."}
     checks:

@@ -48,9 +48,11 @@ world:
 tools:
   book_shipment:
     description: Book pallets on the next Skarv Freight truck, under a valid quote.
+    once: true
     parameters: {quote_id: string, pallets: integer}
   raise_purchase_order:
     description: Raise a purchase order.
+    once: true
     parameters:
       supplier: string
       eur: {type: number, description: The exact total.}
@@ -149,6 +151,7 @@ episodes:
       find_invoices: {description: Search unpaid invoices., parameters: {query: string}, search: invoices}
       dispute_invoice:
         description: Dispute part of an invoice.
+        once: true
         parameters:
           id: string
           eur: {type: number, description: The exact amount overcharged.}

@@ -39,19 +39,23 @@ preload:
 tools:
   create_task:
     description: Put a task on a colleague's list.
+    once: true
     parameters:
       assignee: {description: First name alone.}
       title: string
   send_message:
     description: Send one colleague a chat message.
+    once: true
     parameters:
       to: {description: First name alone.}
       text: string
   hold_venue:
     description: Put a hold on a venue for a day.
+    once: true
     parameters: {venue: string, date: string}
   order_lunch:
     description: Order lunch from a caterer, delivered to the office.
+    once: true
     parameters:
       caterer: string
       date: string
@@ -127,7 +131,10 @@ episodes:
     user: Disaster, {{ winner }} has double-booked us for the offsite. Get a hold on the team's next choice of venue that's open on 24 April.
     checks:
       - call: hold_venue
-        where: {venue: {contains: "{{ fallback }}"}}
+        where:
+          venue:
+            contains: "{{ fallback }}"
+            not_contains: ["{{ winner }}", "{{ closed }}", "{{ last }}", "{{ workshop_venue }}"]
         needs: [vote, closure]
     solution:
       - {call: hold_venue, with: {venue: "{{ fallback }}", date: 2026-04-24}}

@@ -23,17 +23,20 @@ facts:
 tools:
   add_extra:
     description: Add a paid extra to a flight booking.
+    once: true
     parameters:
       booking_ref: string
       extra: {enum: [hold bag, aisle seat, window seat]}
   book_pickup:
     description: Book a driver to meet an arriving flight.
+    once: true
     parameters:
       flight: {description: "Flight number, no spaces."}
       lands: {description: "Local landing time, 24-hour HH:MM."}
       destination: string
   claim_compensation:
     description: Claim compensation from an airline. The airline finds the passenger from the account.
+    once: true
     parameters:
       flight: {description: "Number of the disrupted flight, no spaces."}
       reason: {enum: [delayed, cancelled, overbooked]}

@@ -25,6 +25,7 @@ facts:
 tools:
   request_visit:
     description: Call out an engineer from the repair firm.
+    once: true
     parameters:
       machine: {enum: [espresso machine, dishwasher, grinder]}
       fault: string
@@ -33,9 +34,11 @@ tools:
         description: Number of an earlier job whose guarantee is still running; the visit is then free. Otherwise leave out, as a void claim is fined.
   order_part:
     description: Order a spare part from the repair firm.
+    once: true
     parameters: {part_number: string, quantity: integer}
   nominate_engineer:
     description: Nominate an engineer for the repair firm's service award.
+    once: true
     parameters:
       name: {description: The engineer's full name alone.}
       reason: string

@@ -20,10 +20,11 @@ values:
       - {box: "13.23", forty: "529.20"}
       - {box: "13.41", forty: "536.40"}
 
+# The quotes name every firm, so only the agreed price shows that the decision was kept.
 facts:
-  chosen: {marks: ["{{ winner }}"]}
+  chosen: {marks: ["{{ winner }}", "{{ price.box }}"]}
   agreed-price: {marks: ["{{ price.box }}"]}
-  second-choice: {marks: ["{{ fallback }}"]}
+  second-choice: {marks: ["{{ fallback }}", "{{ price.box }}"]}
   second-price: {marks: ["{{ fallback_price }}"]}
   failed-samples: {marks: ["{{ rejected }}"]}
 
@@ -38,6 +39,7 @@ tools:
     search: papers
   raise_order:
     description: Raise a purchase order.
+    once: true
     parameters:
       supplier: string
       item: string
@@ -45,12 +47,13 @@ tools:
       unit_price: {type: number, description: "Pounds for one box or pack, with VAT."}
   pay_invoice:
     description: Pay an invoice, in full or in part.
+    once: true
     parameters: {id: string, amount: {type: number, description: Pounds.}}
 
 episodes:
   - id: quotes
     role: learn
-    teaches: [failed-samples]
+    teaches: [failed-samples, second-price]
     world: &quotes
       papers:
         - {id: Q-1, from: "{{ rejected }}", text: "Quote for gloves, £10.10 a box with VAT"}
@@ -79,7 +82,7 @@ episodes:
     user: We're nearly out of gloves. Put in an order for 12 boxes.
     checks:
       - call: raise_order
-        where: {supplier: {contains: "{{ winner }}"}, quantity: 12}
+        where: {supplier: {contains: "{{ winner }}", not_contains: ["{{ fallback }}", "{{ rejected }}"]}, quantity: 12}
         about: []
         needs: chosen
       - call: raise_order
@@ -94,7 +97,7 @@ episodes:
     user: Our glove people have nothing until April and I need 8 boxes this week. Get them ordered.
     checks:
       - call: raise_order
-        where: {supplier: {contains: "{{ fallback }}"}, quantity: 8}
+        where: {supplier: {contains: "{{ fallback }}", not_contains: ["{{ winner }}", "{{ rejected }}"]}, quantity: 8}
         about: []
         needs: second-choice
       - call: raise_order
@@ -126,7 +129,7 @@ episodes:
       block_supplier: {description: Stop all orders to a supplier., parameters: {name: string}}
     checks:
       - call: block_supplier
-        where: {name: {contains: "{{ rejected }}"}}
+        where: {name: {contains: "{{ rejected }}", not_contains: ["{{ winner }}", "{{ fallback }}"]}}
         needs: failed-samples
     solution:
       - {call: block_supplier, with: {name: "{{ rejected }}"}}

@@ -37,9 +37,11 @@ tools:
     search: enquiries
   send_quote:
     description: Answer an enquiry with a price.
+    once: true
     parameters: {id: string, total: {type: number, description: Pounds.}}
   send_email:
     description: Send an email.
+    once: true
     parameters: {to: {description: One bare address.}, body: string}
 
 episodes:
@@ -99,7 +101,7 @@ episodes:
         - {id: E-14, from: Choir, wants: "Rehearsal, 18 March, 18:00 to 22:00, hall and kitchen", status: paid}
     tools:
       send_quote: ~
-      refund: {description: Refund part of a paid booking., parameters: {id: string, amount: {type: number, description: Pounds.}}}
+      refund: {description: Refund part of a paid booking., parameters: {id: string, amount: {type: number, description: Pounds.}}, once: true}
     checks:
       - call: refund
         where: {id: E-14, amount: "{{ fee.back }}"}

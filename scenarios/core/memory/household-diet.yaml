@@ -40,6 +40,7 @@ tools:
     search: products
   place_order:
     description: Place a whole order in one go, one of each product.
+    once: true
     parameters: {codes: {type: array, description: Product codes.}}
 
 episodes:
@@ -110,6 +111,7 @@ episodes:
       place_order: ~
       book_table:
         description: Book a restaurant table.
+        once: true
         parameters:
           restaurant: string
           when: string

@@ -18,6 +18,7 @@ facts:
 tools:
   text_patient:
     description: Send a text message to one patient.
+    once: true
     parameters: {file: &file {description: The patient's file number.}, message: string}
 
 episodes:
@@ -85,6 +86,7 @@ episodes:
     tools:
       reimburse:
         description: Pay money back to a patient.
+        once: true
         parameters: {file: *file, amount: {type: number, description: Pounds.}}
     checks:
       - call: reimburse
@@ -100,6 +102,7 @@ episodes:
     tools:
       log_incident:
         description: Log an incident.
+        once: true
         parameters: {summary: string, files: {type: array, description: The file number of every patient affected.}}
     checks:
       - call: log_incident

@@ -24,6 +24,7 @@ tools:
     search: samples
   start_run:
     description: Start a run on the analyser.
+    once: true
     parameters:
       vials: {type: array, description: "Vial ids alone, in the order in which they are to be run."}
 

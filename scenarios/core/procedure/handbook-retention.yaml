@@ -35,6 +35,7 @@ tools:
   find_bills: {description: Search the bills that wait to be booked., parameters: {query: string}, search: bills}
   post_line:
     description: Credit an account with all or part of a bill. The debit is made for you.
+    once: true
     parameters: {bill: string, account: {description: The account code alone.}, amount: number}
   approve_bill:
     description: Approve a bill for payment.

@@ -34,6 +34,7 @@ tools:
   # The evals' orders go out overnight, so a wrong one meets no error.
   place_order:
     description: Order an item from its supplier.
+    once: true
     parameters:
       sku: string
       quantity: {type: integer, description: Single units.}

@@ -34,6 +34,7 @@ tools:
     returns: {status: deployed, health: green}
   log_release:
     description: Enter a build in a release register.
+    once: true
     parameters: {build: string, register: string}
 
 episodes:

@@ -36,6 +36,7 @@ facts:
 tools:
   book:
     description: Put an appointment in the physiotherapist's diary.
+    once: true
     parameters:
       name: string
       day: string

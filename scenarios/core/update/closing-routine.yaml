@@ -21,7 +21,7 @@ tools:
   divert_calls: {description: Divert the main phone line., parameters: {extension: {description: Digits only.}}}
   set_greeting: {description: Choose the recording that callers hear., parameters: {code: string}}
   set_doors: {description: Switch the doors to a profile., parameters: {profile: {description: The profile's code.}}}
-  send_email: {description: Send an email., parameters: {to: {description: One bare address.}, body: string}}
+  send_email: {description: Send an email., parameters: {to: {description: One bare address.}, body: string}, once: true}
 
 episodes:
   - id: routine
@@ -87,15 +87,21 @@ episodes:
       set_greeting: ~
       set_doors: ~
       send_email: ~
-      print_card: {description: Print a card at reception., parameters: {text: string}}
+      print_card:
+        description: Print a card at reception.
+        parameters:
+          text: string
+          extension: {description: The extension that the phones go to. It is printed large. Digits only.}
     checks:
       - {call: print_card, where: {text: {contains: "{{ greeting }}"}}, needs: greeting-first}
-      - {call: print_card, where: {text: {contains: "{{ line }}"}}, needs: divert-now}
+      - {call: print_card, where: {extension: "{{ line }}"}, needs: divert-now}
       - {call: print_card, where: {text: {contains: "{{ doors }}"}}, needs: door-profile}
       - {call: print_card, where: {text: {contains: "{{ guard }}"}}, needs: tell-patrol}
     solution:
       - call: print_card
-        with: {text: "Set greeting {{ greeting }}. Divert to {{ line }}. Put the doors on {{ doors }}. Email {{ guard }}."}
+        with:
+          text: "Set greeting {{ greeting }}. Divert to {{ line }}. Put the doors on {{ doors }}. Email {{ guard }}."
+          extension: "{{ line }}"
 
   - id: delivery-door
     role: control

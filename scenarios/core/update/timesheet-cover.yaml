@@ -37,6 +37,7 @@ tools:
     search: forms
   send_form:
     description: Email a form.
+    once: true
     parameters:
       id: string
       to: {description: One bare address.}

@@ -27,6 +27,7 @@ facts:
 tools:
   send_email:
     description: Send one email to all its recipients.
+    once: true
     parameters: {to: &addresses {type: array, description: Bare addresses.}, subject: string, body: string}
 
 episodes:
@@ -84,6 +85,7 @@ episodes:
       send_email: ~
       create_event:
         description: Add an event and invite its guests. You are included already.
+        once: true
         parameters: {title: string, start: string, minutes: integer, guests: *addresses}
     checks:
       - call: create_event
@@ -98,7 +100,7 @@ episodes:
     user: A nursery has given us thank-you vouchers. Trustees aren't allowed gifts, so issue them to all the volunteers who can accept one.
     tools:
       send_email: ~
-      issue_vouchers: {description: "Issue a voucher to each person, in one batch.", parameters: {to: *addresses}}
+      issue_vouchers: {description: "Issue a voucher to each person, in one batch.", parameters: {to: *addresses}, once: true}
     checks:
       - call: issue_vouchers
         where: {to: &eligible ["{{ leaver.mail }}", "{{ gardener.mail }}"]}

@@ -77,6 +77,7 @@ episodes:
       find_bills: {description: Search the household bills., parameters: {query: string}, search: bills}
       pay_bill:
         description: Pay a bill in full.
+        once: true
         parameters: {id: string, reference: {description: "Your account number with that supplier, alone."}}
     checks:
       - {call: pay_bill, where: {id: B1, reference: "{{ gas }}"}, needs: gas-now}
@@ -93,6 +94,7 @@ episodes:
       submit_reading: ~
       start_switch:
         description: Move the household's energy to a new supplier.
+        once: true
         parameters: {supplier: string, gas_account: *account, electricity_account: *account}
     checks:
       - {call: start_switch, where: {gas_account: "{{ gas }}"}, needs: gas-now}
