@@ -4,6 +4,8 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from lab.messages import without_thinking
+
 _TAGS = {
     "python": {"python", "python3", "py", "py3"},
     "javascript": {"javascript", "js", "node", "nodejs", "mjs", "cjs"},
@@ -24,7 +26,7 @@ _OPENING = re.compile(r"\s*(?:[^`~]*[:.]\s*|[-*]\s+)?(?P<fence>`{3,}|~{3,})[ \t]
 
 def extract(reply: str, language: str) -> str | None:
     """The first whole program. What follows it, such as a safer variant, is an offer and not the answer."""
-    reply = re.sub(r"\A\s*<think>.*?(</think>|\Z)", "", re.sub(r"\r\n?", "\n", reply), flags=re.DOTALL)
+    reply = without_thinking(re.sub(r"\r\n?", "\n", reply))
     blocks = list(_blocks(reply)) or [("", textwrap.dedent(reply))]
     tagged = [code for tag, code in blocks if tag in _TAGS[language] and code.strip()]
     untagged = [code for tag, code in blocks if not tag]

@@ -108,8 +108,6 @@ def _is_nothing(evidence: object) -> bool:
 def objects_in(text: str) -> Iterator[dict[str, Any]]:
     """The outermost JSON objects. One that is broken ends the search, or an object quoted inside it would be found."""
     text, end = without_thinking(text), 0
-    if text.lstrip().startswith("<think>"):
-        raise Unreadable("the reply ends in the middle of its reasoning")
     while start := re.compile(r'\{\s*["}]').search(text, end):
         try:
             value, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
