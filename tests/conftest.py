@@ -52,6 +52,11 @@ def _warm():
 
 
 @pytest.fixture
+def run(_warm):
+    return lambda work: _warm[0].run(asyncio.wait_for(work, 300))
+
+
+@pytest.fixture
 def bench(_warm, tmp_path, sandbox):
     return Bench(*_warm, tmp_path, sandbox)
 

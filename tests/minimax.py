@@ -73,34 +73,35 @@ class MiniMax(StandIn):
                 yield "function name or parameters is empty"
         if not any(message["role"] == "user" for message in body.get("messages") or []):
             yield "chat content is empty"
-        yield from self._faults_of_history(body["messages"])
+        yield from faults_of_history(body["messages"], self._thoughts)
 
-    def _faults_of_history(self, messages):
-        waiting, used = set(), set()
-        for index, message in enumerate(messages):
-            role, calls = message["role"], message.get("tool_calls") or []
-            if role not in {"user", "assistant", "tool"} and (index, role) != (0, "system"):
-                yield f"chat content has invalid message role: {role}"
-            if not (message.get("content") or calls):
-                yield "chat content is empty"
-            if role == "tool":
-                if (answered := message.get("tool_call_id")) not in waiting:
-                    yield f"tool result's tool id({answered}) not found"
-                waiting.discard(answered)
-            elif waiting:
-                yield "tool call result does not follow tool call"
-            for made in calls:
-                if not (made.get("id") and made["function"].get("name")) or made["id"] in used:
-                    yield "invalid tool call id or name"
-                if not _is_object(made["function"].get("arguments")):
-                    yield f"invalid function arguments json string, tool_call_id: {made['id']}"
-                # Stricter than the real one, which takes this and then answers worse.
-                if self._thoughts.get(made["id"], "") not in json.dumps(message):
-                    yield "the reasoning of a tool call did not come back"
-                waiting.add(made["id"])
-                used.add(made["id"])
-        if waiting:
-            yield "tool call and result not match"
+
+def faults_of_history(messages, thoughts):
+    waiting, used = set(), set()
+    for index, message in enumerate(messages):
+        role, calls = message["role"], message.get("tool_calls") or []
+        if role not in {"user", "assistant", "tool"} and (index, role) != (0, "system"):
+            yield f"chat content has invalid message role: {role}"
+        if not (message.get("content") or calls):
+            yield "chat content is empty"
+        if role == "tool":
+            if (answered := message.get("tool_call_id")) not in waiting:
+                yield f"tool result's tool id({answered}) not found"
+            waiting.discard(answered)
+        elif waiting:
+            yield "tool call result does not follow tool call"
+        for made in calls:
+            if not (made.get("id") and made["function"].get("name")) or made["id"] in used:
+                yield "invalid tool call id or name"
+            if not _is_object(made["function"].get("arguments")):
+                yield f"invalid function arguments json string, tool_call_id: {made['id']}"
+            # Stricter than the real one, which takes this and then answers worse.
+            if thoughts.get(made["id"], "") not in json.dumps(message):
+                yield "the reasoning of a tool call did not come back"
+            waiting.add(made["id"])
+            used.add(made["id"])
+    if waiting:
+        yield "tool call and result not match"
 
 
 def _tokens(content):

@@ -5,6 +5,8 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from lab.gateway.access import GREETING
+
 
 @dataclass
 class Http:
@@ -65,6 +67,8 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
         self.seen = []
+        self.greetings = []
+        """The calls with which a run checks its models before it starts. No script sees them."""
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
     def __enter__(self):
@@ -85,13 +89,23 @@ class StandIn(ThreadingHTTPServer):
     def completion(self, request, message):
         return completion(request, message)
 
+    def listing(self, headers):
+        return Http(404, "404 page not found")
+
     def answer(self, seen):
+        if seen.body.get("messages") == [{"role": "user", "content": GREETING}]:
+            self.greetings.append(seen)
+            usage = {"prompt_tokens": 9, "completion_tokens": 1}
+            return self.refusal(seen) or Http(200, completion(seen.body, say("OK")) | {"usage": usage})
         self.seen.append(seen)
         answer = self.refusal(seen) or self.script(seen.body)
         return answer if isinstance(answer, Http | Drop) else Http(200, self.completion(seen.body, answer))
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(self.server.listing({k.lower(): v for k, v in self.headers.items()}))
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self._send(self.server.answer(Seen(self.path, {k.lower(): v for k, v in self.headers.items()}, request)))

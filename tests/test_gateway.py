@@ -17,7 +17,8 @@ from lab.errors import BadInput
 from lab.faults import Ended
 from lab.gateway import failures, provider, wire
 from lab.gateway.budget import Claim, Ledger
-from lab.gateway.models import profiles, resolve
+from lab.gateway.models import resolve
+from lab.gateway.profiles import profiles
 from lab.running.again import model_again, remember
 
 INVOICE = example("invoice-reference")

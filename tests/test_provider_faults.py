@@ -7,8 +7,10 @@ import time
 from email.utils import formatdate
 from types import SimpleNamespace
 
+import minimax
 import pytest
 import shapes
+from calling import ask, base_resp, error, provider
 from standin import Drop, Http, StandIn, completion, say
 
 from lab.episodes import ModelCall
@@ -16,45 +18,15 @@ from lab.faults import Ended
 from lab.gateway import budget, failures
 from lab.gateway.budget import Claim, Ledger, Load
 from lab.gateway.calls import Caller
-from lab.gateway.models import profiles, resolve
-from lab.gateway.provider import Provider
+from lab.gateway.profiles import profiles
 
 # LiteLLM has three ways to a provider: OpenAI's client, its own, and Anthropic's.
 ROUTES = {"glm": shapes.zai, "minimax": shapes.minimax, "sonnet": shapes.anthropic}
 HALF_A_REPLY = 'HTTP/1.0 200 OK\r\nContent-Type: application/json\r\nContent-Length: 500\r\n\r\n{"id": "'
 
 
-@pytest.fixture
-def run(_warm):
-    return lambda work: _warm[0].run(asyncio.wait_for(work, 300))
-
-
-def provider(server, name="openai/scripted", **settings):
-    given = ",".join(f"{key}={value}" for key, value in ({"backoff": 0} | settings).items())
-    url = server.url.removesuffix("/v1") if name in {"sonnet", "opus"} else server.url
-    return Provider(resolve(f"{name}:{given}").model_copy(update={"url": url}), "a-test-key")
-
-
-async def ask(provider, ledger=None, owner="episode"):
-    """The call, whose `error` says how it ended."""
-    made = ModelCall(messages=[{"role": "user", "content": "Hi " * 100}], started=0)
-    try:
-        await Caller(owner, 0, provider, ledger or Ledger()).make(made, {})
-    except Ended as ended:
-        made.sent["detail"] = ended.detail
-    return made
-
-
 async def together(*work):
     return await asyncio.gather(*work)
-
-
-def error(status, **fields):
-    return Http(status, {"error": {"message": "No."} | fields})
-
-
-def base_resp(code):
-    return Http(200, {"choices": None, "base_resp": {"status_code": code, "status_msg": "No."}})
 
 
 @pytest.mark.parametrize("name", ROUTES)
@@ -103,7 +75,17 @@ def test_a_call_that_never_connected_is_retried_and_costs_nothing(run):
     [
         *(("minimax", base_resp(code), "access") for code in (1004, 1008, 2049, 2056)),
         ("minimax", error(429, message="usage limit exceeded, resets at noon (2056)"), "access"),
+        ("minimax", minimax.error(429, "Token Plan quota is used up", 2056), "access"),
+        ("minimax", minimax.error(500, "余额不足", 1008), "access"),
+        ("minimax", error(429, code=2056), "access"),
+        ("minimax", minimax.error(400, "invalid params, unknown model 'x'", 2013), "access"),
+        ("minimax", minimax.error(400, "invalid params, context window exceeds limit", 2013), "context"),
         ("minimax", base_resp(2013), "request"),
+        ("glm", error(400, code="1211"), "access"),
+        ("glm", error(401, code="1002"), "access"),
+        ("glm", error(422), "request"),
+        ("deepseek", error(400, message="Model Not Exist"), "access"),
+        ("gpt", Http(400, [{"error": {"code": 400, "message": "API key not valid."}}]), "access"),
         *(("glm", error(429, code=code), "access") for code in ("1113", "1308", "1310")),
         ("glm", error(200, code="1113"), "access"),
         ("glm", error(400, code="1261", message="Prompt exceeds max length"), "context"),
@@ -125,7 +107,14 @@ def test_what_cannot_pass_is_not_retried_whatever_status_it_comes_with(run, name
     with StandIn(lambda _: failure) as server:
         made = run(ask(provider(server, name)))
 
-    assert (made.error, made.tries, made.charged_tokens) == (ending, 1, 0)
+    assert (made.error, made.tries, len(server.seen), made.charged_tokens) == (ending, 1, 1, 0)
+
+
+@pytest.mark.parametrize("name", ROUTES)
+@pytest.mark.parametrize("status", [200, 400, 500])
+def test_an_error_in_a_list_keeps_its_message(run, name, status):
+    with StandIn(lambda _: Http(status, [{"error": {"code": 400, "message": "A signature is missing."}}])) as server:
+        assert "A signature is missing." in run(ask(provider(server, name, retries=0))).sent["detail"]
 
 
 def test_a_models_own_words_are_never_taken_for_an_error(run):

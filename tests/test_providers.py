@@ -16,7 +16,8 @@ from lab.errors import BadInput
 from lab.faults import Ended
 from lab.gateway.budget import Ledger
 from lab.gateway.calls import Caller
-from lab.gateway.models import profiles, resolve
+from lab.gateway.models import resolve
+from lab.gateway.profiles import profiles
 from lab.gateway.provider import Provider
 from lab.messages import tool_calls
 
@@ -162,6 +163,69 @@ def test_variables_are_those_that_litellm_reads_for_that_provider_alone(monkeypa
 
     assert resolve("gemini/gemini-2.5-flash").variables() == wanted
     assert resolve("gpt").variables() == resolve("gemini/mine", "http://127.0.0.1:9/v1").variables() == {}
+
+
+@pytest.mark.parametrize(
+    ("spec", "like"),
+    [
+        ("minimax/minimax-m2.7", "minimax"),
+        ("MiniMax-M2.7", "minimax"),
+        ("zai/GLM-5.1", "glm"),
+        ("moonshot/kimi-k2.6-0420", "kimi"),
+        ("gpt-5.4-2026-03-05", "gpt"),
+        ("claude-sonnet-4-6", "sonnet"),
+        ("anthropic/claude-opus-4-6-20260205", "opus"),
+    ],
+)
+def test_another_spelling_of_a_profiles_model_has_its_rules_and_prices(spec, like):
+    model, profile = resolve(spec), resolve(like)
+
+    for options in (ASKED, ASKED | {"reasoning_effort": "high"}, {"reasoning_effort": "none"}):
+        assert model.in_own_form(options) == profile.in_own_form(options)
+    assert (model.settings, model.one_system_message) == (profile.settings, profile.one_system_message)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "openrouter/anthropic/claude-sonnet-4.6",
+        "bedrock/us.anthropic.claude-opus-4-6-v1:0",
+        "vertex_ai/claude-sonnet-4-6@default",
+        "sonnet",
+    ],
+)
+def test_at_another_host_a_model_keeps_its_own_rules_and_not_its_makers_words(spec):
+    model = resolve(spec, "http://127.0.0.1:9/v1")
+
+    assert model.in_own_form({"temperature": 1, "top_p": 0.5}) == ({"temperature": 1}, {})
+    assert model.in_own_form({"reasoning_effort": "none"}) == ({"reasoning_effort": "none"}, {})
+
+
+def test_only_that_model_and_its_kin_get_a_profiles_rules():
+    def body(spec):
+        return resolve(spec, "http://127.0.0.1:9/v1").in_own_form({})[1]
+
+    assert body("openai/MiniMax-M2.7") == body("minimax/MiniMax-M2.7-highspeed") == {"reasoning_split": True}
+    assert body("openai/MiniMaxAI/MiniMax-M2.7") == body("openai/scripted") == {}
+    assert resolve("gpt-5.4-mini:reasoning=minimal").note is None
+    assert not resolve("minimax/MiniMax-M2.7-unlisted").priced
+
+
+@pytest.mark.parametrize(
+    ("keys", "url", "key"),
+    [
+        ({"MOONSHOT_API_KEY": "new"}, "https://api.moonshot.ai/v1", "new"),
+        ({"KIMI_CODE_API_KEY": "old"}, "https://api.kimi.com/coding/v1", "old"),
+        ({"MOONSHOT_API_KEY": "new", "KIMI_CODE_API_KEY": "old"}, "https://api.moonshot.ai/v1", "new"),
+    ],
+)
+def test_kimis_key_chooses_its_address(monkeypatch, keys, url, key):
+    with pytest.raises(BadInput, match="Set MOONSHOT_API_KEY"):
+        resolve("kimi").key()
+    for name, value in keys.items():
+        monkeypatch.setenv(name, value)
+
+    assert (resolve("kimi").url, resolve("kimi").key()) == (url, key)
 
 
 def test_a_model_is_priced_without_importing_litellm():

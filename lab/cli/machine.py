@@ -5,8 +5,12 @@ import os
 import platform
 import shutil
 from collections.abc import Iterator
+from typing import Annotated
 
 import typer
+
+from lab.cli import options
+from lab.errors import BadInput
 
 
 def list_all() -> None:
@@ -14,7 +18,8 @@ def list_all() -> None:
     from lab import frameworks
     from lab.cli.terminal import results, table
     from lab.families.files import load, suites
-    from lab.gateway.models import LOCAL, profiles, resolve
+    from lab.gateway.models import LOCAL, resolve
+    from lab.gateway.profiles import profiles
     from lab.interventions import loading
     from lab.suites.catalogue import MADE
     from lab.yamlfile import Document
@@ -47,25 +52,57 @@ def list_all() -> None:
     results().print(found, "", models, "", scenarios, "", interventions)
 
 
-def doctor() -> None:
-    """Check this machine's set-up. Calls no model, and exits 1 if no isolated episode could run."""
+def doctor(
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="Also make one tiny tool loop with it.")] = None,
+    base_url: options.BaseUrl = None,
+) -> None:
+    """Check this machine's set-up. Exits 1 if no isolated episode could run, or the model fails."""
     from lab.cli.terminal import results, table
+    from lab.text import printable
 
-    findings = list(_findings())
+    if base_url and model is None:
+        raise BadInput("--base-url needs the model to try there. Add --model openai/NAME.")
+    tried = [] if model is None else _tried(model, base_url)
+    findings = [*_findings(), *tried]
     shown = table("", "", "")
     shown.show_header = False
     for finding in findings:
-        shown.add_row(*finding)
+        shown.add_row(*map(printable, finding))
     results().print(shown)
     if any(verdict == "problem" for verdict, _, _ in findings):
         raise typer.Exit(1)
+
+
+def _tried(spec: str, base_url: str | None) -> list[tuple[str, str, str]]:
+    import asyncio
+    from contextlib import ExitStack
+
+    from lab.cli.terminal import busy, say
+    from lab.gateway.models import resolve
+    from lab.gateway.trial import Finding, try_out
+    from lab.local import server, weights
+
+    model = resolve(spec, base_url)
+    try:
+        key = model.key()
+    except BadInput as error:
+        return [("problem", "key", str(error))]
+
+    async def gathered() -> list[Finding]:
+        return [finding async for finding in try_out(model, key)]
+
+    with ExitStack() as stack:
+        if model.local_size:
+            model.url = stack.enter_context(server.serve(weights.ensure_weights(model.local_size, say)))
+        with busy(f"Trying {model.label}"):
+            return asyncio.run(gathered())
 
 
 def _findings() -> Iterator[tuple[str, str, str]]:
     """A verdict, what it is about, and the detail or the fix."""
     from importlib.metadata import version
 
-    from lab.gateway.models import profiles
+    from lab.gateway.profiles import profiles
     from lab.local import weights
     from lab.places import cache_dir
     from lab.sandbox import containers, kinds
@@ -92,6 +129,7 @@ def _findings() -> Iterator[tuple[str, str, str]]:
     else:
         size = weights.SIZES[weights.DEFAULT_SIZE].download_mb / 1000
         yield "absent", "local model", f"is fetched on first use ({size:.1f} GB)"
-    for variable in dict.fromkeys(profile.key for profile in profiles().values() if profile.key):
-        users = ", ".join(name for name, profile in profiles().items() if profile.key == variable)
+    keys = {name: profile.for_this_key().key or "" for name, profile in profiles().items()}
+    for variable in dict.fromkeys(keys.values()):
+        users = ", ".join(name for name, key in keys.items() if key == variable)
         yield "ok" if os.environ.get(variable, "").strip() else "absent", variable, f"the key for {users}"

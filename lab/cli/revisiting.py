@@ -57,7 +57,7 @@ def probe(
             again = Again(base_url, framework, intervention, max_cost, max_tokens)
             study = again.study(writer)
             check(study, used := again.parts(study, any_driver=True), families)
-            with ready(study, used, say, busy, Needs(families, ray=ray)) as prepared:
+            with ready(study, used, say, busy, Needs(families, ray=ray, spent=writer.spent())) as prepared:
                 writer.set_study(study)
                 agenda, slots = Agenda(writer, plan.probes(writer, families, names)), default_concurrency(study, used)
                 total = sum(condition["episodes"] for condition in estimate["conditions"])
@@ -124,7 +124,7 @@ def rescore(
             study.max_cost = study.max_cost if max_cost is None else max_cost
             study.max_tokens = study.max_tokens if max_tokens is None else max_tokens
             check(study, [], families)
-            with ready(study, [], say, busy, Needs(families, judges=set(lacking))) as prepared:
+            with ready(study, [], say, busy, Needs(families, judges=set(lacking), spent=writer.spent())) as prepared:
                 writer.set_study(study)
                 agenda = Agenda(writer, plan.verdicts(writer, families, wanted))
                 stop = work(writer, agenda, prepared, concurrency or 8, (lacking.total(), 0), "verdicts")

@@ -90,7 +90,7 @@ def ablate(
     from lab.running import origins
     from lab.running.launch import Needs, default_concurrency, ready
 
-    with ready(planned.study, planned.used, say, busy, Needs(families, ray=recipe.ray)) as prepared:
+    with ready(planned.study, planned.used, say, busy, Needs(families, ray=recipe.ray, spent=(0, 0))) as prepared:
         path = typed_path(recipe.out) if recipe.out else _new_path(planned.study.conditions[0].framework_name)
         writing.create(path, planned.study.model_copy(update={"sandbox": prepared.sandbox}), families)
         origins.note(planned.study, families, recipe.framework)
@@ -135,7 +135,8 @@ def resume(
             study.seeds, used = seeds or had, again.parts(study)
             study.recipe |= {"seeds": study.seeds} if study.recipe else {}
             check(study, used, families)
-            with ready(study, used, say, busy, Needs(families, ray=ray)) as prepared:
+            with ready(study, used, say, busy, Needs(families, ray=ray, spent=writer.spent())) as prepared:
+                study.sandbox = prepared.sandbox  # still `auto`, if the run stopped before anything was built
                 writer.set_study(study)
                 ended = run_episodes(writer, families, prepared, concurrency or default_concurrency(study, used))
         elif writer.fact("status")["status"] != "complete":

@@ -58,6 +58,11 @@ class Outcome:
 
 def work(run: RunWriter, agenda: Agenda, ready: Ready, slots: int, count: tuple[int, int], what: str) -> Stop:
     """`count` is how many there are in all, and how many are done."""
+    if any(ready.spent):
+        tokens, cost = run.spent()
+        run.set_spent(tokens + ready.spent[0], cost + ready.spent[1])
+    if ready.stop:
+        return Stop(reason=ready.stop)
     servers = "".join(sorted({f", calling {model.url}" for model in run.study.models if model.own_server}))
     say(f"Running {count[0] - count[1]} {what} in the {ready.sandbox} sandbox{servers}. Run file: {run.path}")
     with exporting(run, say) as export, progress(*count, what) as show:

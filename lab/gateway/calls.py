@@ -8,14 +8,14 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
-from lab.episodes import Message, ModelCall
+from lab.episodes import ModelCall
 from lab.faults import Ended
 from lab.gateway.budget import Budget, Claim, Load
 from lab.gateway.embeddings import Vector, embed_here
 from lab.gateway.failures import Failed, Overflow, retrying
-from lab.gateway.models import Model
-from lab.gateway.provider import REASONING_FIELDS, Provider
-from lab.messages import tool_calls
+from lab.gateway.history import restored
+from lab.gateway.provider import Provider
+from lab.gateway.window import padded
 
 # Real text has three to five bytes to a token. A budget must err on the high side.
 _BYTES_A_TOKEN = 2.5
@@ -37,12 +37,11 @@ class Caller:
 
     async def make(self, call: ModelCall, asked: dict[str, Any]) -> None:
         """Fills the call in. It has no reply if it overflowed the context. `asked` is the framework's settings."""
-        call.messages = [self._with_reasoning(message) for message in call.messages]
+        call.messages = restored(call.messages, self.calls)
         self.calls.append(call)
-        settings, options = self._provider.model.settings, self._options(asked)
         try:
             with self._waiting_for_model():
-                await retrying(lambda: self._try(call, options), settings.retries, settings.backoff)
+                await self._answer(call, asked)
         except Overflow:
             call.error = "context"
         except BaseException as error:
@@ -61,13 +60,43 @@ class Caller:
             self.calls.append(call)
 
             async def once() -> list[Vector]:
-                async with self._paying(call, embedder.model, _most_tokens(texts), 0):
+                async with self._paying(call, embedder, _most_tokens(texts), 0):
                     return await embedder.embed(call, texts)
 
             try:
                 return await retrying(once, embedder.model.settings.retries, embedder.model.settings.backoff)
             finally:
                 call.ended = time.time_ns()
+
+    async def _answer(self, call: ModelCall, asked: dict[str, Any]) -> None:
+        options, provider = self._options(asked), self._provider
+        read = await self._with_raised_limit(call, options, asked.get("max_tokens", 0))
+        if (provider.model.own_server or provider.window.is_ollama) and provider.window.may_have_cut(call, read):
+            longer = ModelCall(messages=padded(call.messages), tools=call.tools, started=call.started)
+            try:
+                provider.window.decide(call, read, await self._tries(longer, options | {"max_tokens": 1}) or None)
+            except Overflow:
+                pass  # a server that says so does not cut in silence
+            finally:
+                call.charged_tokens += longer.charged_tokens
+                call.charged_usd += longer.charged_usd
+
+    async def _with_raised_limit(self, call: ModelCall, options: dict[str, Any], wanted: int) -> int:
+        """After a reply was cut off, a framework may ask for more than the default, if the provider gives it."""
+        model = self._provider.model
+        if wanted > options["max_tokens"] and any(earlier.finish_reason == "length" for earlier in self.calls):
+            room = model.settings.context - _most_tokens([call.messages, call.tools])
+            if (raised := min(wanted, model.most_tokens or wanted, room)) > options["max_tokens"]:
+                try:
+                    return await self._tries(call, options | {"max_tokens": raised})
+                except (Ended, Overflow) as error:
+                    if isinstance(error, Ended) and error.ending != "request":
+                        raise
+        return await self._tries(call, options)
+
+    async def _tries(self, call: ModelCall, options: dict[str, Any]) -> int:
+        settings = self._provider.model.settings
+        return await retrying(lambda: self._try(call, options), settings.retries, settings.backoff)
 
     def _options(self, asked: dict[str, Any]) -> dict[str, Any]:
         """The run's settings win over the framework's."""
@@ -77,28 +106,33 @@ class Caller:
         ours |= {"seed": seed, "max_tokens": min(asked.get("max_tokens", settings.max_tokens), settings.max_tokens)}
         return asked | {key: value for key, value in ours.items() if value is not None}
 
-    async def _try(self, call: ModelCall, options: dict[str, Any]) -> None:
+    async def _try(self, call: ModelCall, options: dict[str, Any]) -> int:
+        """Returns how many tokens the provider said that it read."""
         size, most = _most_tokens([call.messages, call.tools]), options["max_tokens"]
-        async with self._paying(call, self._provider.model, size, most) as granted:
+        before = call.usage.input_tokens or 0
+        async with self._paying(call, self._provider, size, most) as granted:
             # The retries are made here, since each needs a claim of its own.
             await self._provider.complete(call, options | {"max_tokens": granted, "retries": 0}, self._own_tools)
         # Cut off by the budget and not by the model's own limit, so it must not be scored.
         if granted < most and call.finish_reason == "length":
             raise Ended("budget")
+        return (call.usage.input_tokens or 0) - before
 
     @asynccontextmanager
-    async def _paying(self, call: ModelCall, model: Model, size: int, most: int) -> AsyncIterator[int]:
+    async def _paying(self, call: ModelCall, provider: Provider, size: int, most: int) -> AsyncIterator[int]:
         """Holds one try's place at the provider and its share of the budget, and gives its limit on output."""
+        model, apart = provider.model, provider.tokens_apart
         prices = model.settings.price_in or 0, (model.settings.price_out or 0) if most else 0
-        claim = Claim(self._owner, uuid.uuid4().hex, size, max(most, 1), *prices, model.address)
+        claim = Claim(self._owner, uuid.uuid4().hex, size, max(most, 1) + apart, *prices, model.address)
         try:
             granted = await self._budget.reserve(claim)
         except asyncio.CancelledError:
             await asyncio.shield(self._budget.settle(claim.id, 0, 0))
             raise
-        if not granted:
+        if granted <= apart:
+            await asyncio.shield(self._budget.settle(claim.id, 0, 0))
             raise Ended("budget")
-        before, granted, load, billed = call.usage, min(granted, most), Load(), False
+        before, granted, load, billed = call.usage, min(granted - apart, most), Load(), False
         try:
             yield granted
             load, billed = Load(answered=True), True
@@ -117,19 +151,11 @@ class Caller:
                     cost = call.usage.cost_usd - (before.cost_usd or 0)
             elif billed or call.reply:
                 # With no reply to measure, all that the try could have spent.
-                written = min(_most_tokens(call.reply), granted) if call.reply else granted
+                written = min(_most_tokens(call.reply), granted) if call.reply else granted + apart
                 tokens, cost = size + written, claim.cost(written)
             call.charged_tokens += tokens
             call.charged_usd += cost
             await asyncio.shield(self._budget.settle(claim.id, tokens, cost, load))
-
-    def _with_reasoning(self, message: Message) -> Message:
-        """Frameworks drop a tool call's reasoning when they do not recognise the provider, which then needs it."""
-        if ids := [call[:2] for call in tool_calls(message)]:
-            for reply in (call.delivered or {} for call in reversed(self.calls)):
-                if [call[:2] for call in tool_calls(reply)] == ids:
-                    return message | {key: reply[key] for key in REASONING_FIELDS if key in reply}
-        return message
 
     @contextmanager
     def _waiting_for_model(self) -> Iterator[None]:

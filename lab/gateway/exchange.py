@@ -19,6 +19,7 @@ class Exchange:
     """The request's settings."""
     received: dict[str, Any] = field(default_factory=dict)
     """The body of a 200."""
+    url: str = ""
 
 
 _current: ContextVar[Exchange] = ContextVar("exchange")
@@ -26,8 +27,6 @@ _current: ContextVar[Exchange] = ContextVar("exchange")
 
 @contextmanager
 def watched() -> Iterator[Exchange]:
-    """LiteLLM must have been loaded."""
-    _listen()
     token = _current.set(exchange := Exchange())
     try:
         yield exchange
@@ -36,7 +35,7 @@ def watched() -> Iterator[Exchange]:
 
 
 @cache
-def _listen() -> None:
+def listen() -> None:
     """Not a call's own `logger_fn`, which LiteLLM loses on its way to OpenAI's Responses API."""
     import litellm
     from litellm.integrations.custom_logger import CustomLogger
@@ -45,6 +44,7 @@ def _listen() -> None:
         def log_pre_api_call(self, model: Any, messages: Any, kwargs: Any) -> None:
             sent = kwargs.get("additional_args", {}).get("complete_input_dict")
             if (exchange := _current.get(None)) and isinstance(sent, dict):
+                exchange.url = str(kwargs["additional_args"].get("api_base") or "")
                 flat = sent | (sent.get("extra_body") or {})
                 exchange.sent = json.loads(json.dumps({k: v for k, v in flat.items() if k not in _BULKY}, default=str))
 

@@ -5,18 +5,17 @@ import os
 import subprocess
 import sys
 from functools import cache
-from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
-import yaml
 from pydantic import BaseModel, ConfigDict, Field
 
 from lab import settings
 from lab.episodes import Usage
 from lab.errors import BadInput, suggest
+from lab.gateway.profiles import Profile, profiles, rules_for, spelling
 
 LOCAL = "local"
 _LEVELS = ("none", "minimal", "low", "medium", "high")
@@ -58,18 +57,6 @@ class LocalSettings(ModelSettings):
     size: Literal["1.7b", "360m", "135m"] = "1.7b"
 
 
-class Profile(BaseModel):
-    model: str
-    url: str | None = None
-    key: str | None = None
-    own_protocol: bool = False
-    body: dict[str, Any] = {}
-    settings: dict[str, float] = {}
-    reasoning: dict[str, dict[str, Any]] = {}
-    drops: list[str] = []
-    temperature_or_top_p: bool = False
-
-
 class Model(BaseModel):
     """Holds the name of the key's variable and never the key, so it may be stored."""
 
@@ -79,8 +66,9 @@ class Model(BaseModel):
     own_server: bool = False
     """The user gave the address, so whatever answers there may not be the model that the name says."""
     key_variable: str | None = None
-    body: dict[str, Any] = {}
     settings: ModelSettings
+    most_tokens: int | None = None
+    """How far a framework may raise its limit after a reply was cut off. Null where nothing is known to bound it."""
     local_size: str | None = None
     note: str | None = None
     """A setting that could not be followed."""
@@ -93,7 +81,26 @@ class Model(BaseModel):
     @property
     def address(self) -> str:
         """Calls to one address are slowed down together."""
-        return self.url or self.litellm_name.rpartition("/")[0].partition("/")[0] or "openai"
+        return self.url or self.provider
+
+    @property
+    def provider(self) -> str:
+        """LiteLLM's name for it."""
+        return self.litellm_name.rpartition("/")[0].partition("/")[0] or "openai"
+
+    @property
+    def one_system_message(self) -> bool:
+        """It is the rule of a model's own API too, for its maker's other models."""
+        rules = [rules_for(self.litellm_name), *(p for p in profiles().values() if p.provider == self.provider)]
+        return any(profile and profile.one_system_message for profile in rules)
+
+    @property
+    def if_refused(self) -> str:
+        """What to do about a refused key."""
+        profile = _named(settings.split(self.label)[0])
+        variables = [self.key_variable, FALLBACK_KEY if self.own_server else None]
+        where = f"The key is read from {', or else '.join(filter(None, variables))}." if any(variables) else ""
+        return f"{where} {profile.if_refused if profile else ''}".strip()
 
     @property
     def priced(self) -> bool:
@@ -111,15 +118,15 @@ class Model(BaseModel):
 
     def in_own_form(self, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The options for LiteLLM, and what is added to the request's body, as the model's profile has them."""
-        if not (profile := _profile_of(self.litellm_name)):
-            return dict(options), dict(self.body)
+        if not (profile := rules_for(self.litellm_name)):
+            return dict(options), {}
         options = options | dict.fromkeys(profile.drops)
         if level := profile.reasoning.get(options.get("reasoning_effort", "")):
             options |= {"reasoning_effort": None} | level
         options = {key: value for key, value in options.items() if value is not None}
         if profile.temperature_or_top_p and {"temperature", "top_p"} <= options.keys():
             del options["top_p" if self.settings.top_p is None else "temperature"]
-        return options, self.body | options.pop("extra_body", {})
+        return options, profile.body | options.pop("extra_body", {})
 
     def variables(self) -> dict[str, str]:
         """What LiteLLM would read from the environment in place of a key. Another machine needs it to call."""
@@ -147,20 +154,10 @@ class Model(BaseModel):
         return None
 
 
-@cache
-def profiles() -> dict[str, Profile]:
-    data = yaml.safe_load(files(__package__).joinpath("profiles.yaml").read_text("utf-8"))
-    return {name: Profile.model_validate(profile) for name, profile in data.items()}
-
-
-def _profile_of(litellm_name: str) -> Profile | None:
-    return next((profile for profile in profiles().values() if profile.model == litellm_name), None)
-
-
 def resolve(spec: str, base_url: str | None = None) -> Model:
     name, given = settings.split(spec)
     model = _local(given) if name == LOCAL else _hosted(name, given, base_url)
-    profile, level = _profile_of(model.litellm_name), model.settings.reasoning
+    profile, level = rules_for(model.litellm_name), model.settings.reasoning
     levels = list(profile.reasoning) if profile else []
     if level and level not in levels and (profile or model.local_size):
         if level == "none" and profile:
@@ -174,22 +171,36 @@ def resolve(spec: str, base_url: str | None = None) -> Model:
     return model
 
 
+def _named(name: str) -> Profile | None:
+    """By its short name, or by its model's name where LiteLLM would not know that without a provider."""
+    if name in profiles():
+        return profiles()[name]
+    if "/" not in name and name not in _table():
+        for profile in (profile for profile in profiles().values() if profile.is_called(name)):
+            dated = spelling(name) != spelling(profile.model)
+            return profile.model_copy(update={"model": f"{profile.provider}/{name}"}) if dated else profile
+    return None
+
+
 def _hosted(name: str, given: dict[str, str], base_url: str | None) -> Model:
-    profile = profiles().get(name) or Profile(model=_full_name(name, base_url))
+    named = _named(name)
+    profile = named.for_this_key() if named else Profile(model=_full_name(name, base_url))
     # An unlisted server's prices are its own, whatever its model is called.
-    listed = _listed(profile.model) if name in profiles() or not base_url else {}
-    defaults = {key: f"{value:.10g}" for key, value in (listed | profile.settings).items()}
+    listed = _figures(profile.model) if named or not base_url else {}
+    most = listed.pop("most_tokens", None)
+    defaults = {key: f"{value:.10g}" for key, value in listed.items()}
     if "price_in" in given:
         defaults.pop("price_cached", None)
     rerouted = base_url and profile.own_protocol
+    chosen = settings.validate(ModelSettings, defaults | given, name)
     return Model(
         label=settings.label(name, given),
         litellm_name=f"openai/{profile.model.partition('/')[2]}" if rerouted else profile.model,
         url=check_url(base_url) if base_url else profile.url,
         own_server=bool(base_url),
         key_variable=profile.key,
-        body=profile.body,
-        settings=settings.validate(ModelSettings, defaults | given, name),
+        settings=chosen,
+        most_tokens=chosen.max_tokens if "max_tokens" in given else int(most) if most else None,
     )
 
 
@@ -204,6 +215,7 @@ def _local(given: dict[str, str]) -> Model:
         label=settings.label(LOCAL, given),
         litellm_name=f"openai/SmolLM2-{chosen.size.upper()}-Instruct",
         settings=ModelSettings(**chosen.model_dump(exclude={"size"})),
+        most_tokens=chosen.max_tokens,
         local_size=chosen.size,
     )
 
@@ -244,6 +256,13 @@ def _full_name(name: str, base_url: str | None) -> str:
     )
 
 
+def _figures(name: str) -> dict[str, float]:
+    """Prices and limits. Another spelling of a profile's model, at the same provider, has the profile's."""
+    same = (p for p in profiles().values() if name.startswith(f"{p.provider}/") and p.is_called(name))
+    profile = next(same, None)
+    return (_listed(name) or _listed(profile.model)) | profile.settings if profile else _listed(name)
+
+
 def _listed(name: str) -> dict[str, float]:
     provider, _, bare = name.partition("/")
     entry = _table().get(name) or _table().get(bare, {})
@@ -256,6 +275,7 @@ def _listed(name: str) -> dict[str, float]:
         listed["context"] = entry["max_input_tokens"]
     if entry.get("max_output_tokens"):
         listed["max_tokens"] = min(entry["max_output_tokens"], ModelSettings().max_tokens)
+        listed["most_tokens"] = entry["max_output_tokens"]
     return listed
 
 

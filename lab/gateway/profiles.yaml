@@ -2,12 +2,17 @@
 # `own_protocol` marks a provider that does not speak OpenAI's; `body` is added to every request.
 # `reasoning` has each level that differs from the others, with the options that ask for it. A null takes an option out.
 # `drops` are options that the provider refuses and LiteLLM would send.
+# `kin` matches the names of other models that follow the same rules, in lower case and with dashes for dots.
+# `other_plan` is used when its key is set and the first is not. `if_refused` follows the error for a refused key.
 
 minimax:
   model: minimax/MiniMax-M2.7
   url: https://api.minimaxi.com/v1
   key: MINIMAX_API_KEY
-  # Otherwise the reasoning comes inside the answer, where the checks would read it.
+  if_refused: This is the address for mainland China. A key from platform.minimax.io needs --model minimax-global.
+  kin: minimax-m2(-.*)?
+  one_system_message: true
+  # Otherwise the reasoning comes inside the answer.
   body: {reasoning_split: true}
   # LiteLLM has no entry for this model at MiniMax itself. It lists these figures for it at Novita.
   settings: &minimax {context: 204800, price_in: 0.3, price_cached: 0.06, price_out: 1.2}
@@ -16,6 +21,8 @@ minimax-global:
   model: minimax/MiniMax-M2.7
   url: https://api.minimax.io/v1
   key: MINIMAX_API_KEY
+  if_refused: This is the international address. A key from platform.minimaxi.com needs --model minimax.
+  one_system_message: true
   body: {reasoning_split: true}
   settings: *minimax
 
@@ -30,8 +37,10 @@ glm:
 
 kimi:
   model: moonshot/kimi-k2.6
-  url: https://api.kimi.com/coding/v1
-  key: KIMI_CODE_API_KEY
+  url: https://api.moonshot.ai/v1
+  key: MOONSHOT_API_KEY
+  other_plan: {url: "https://api.kimi.com/coding/v1", key: KIMI_CODE_API_KEY}
+  if_refused: The coding plan serves only the clients that it lists. A key from Kimi's platform goes in MOONSHOT_API_KEY.
   reasoning: *on-or-off
   drops: [top_p]
 

@@ -21,7 +21,7 @@ from lab.interventions.active import Active, Shared
 from lab.interventions.hooks import Again, Hooks
 from lab.interventions.interface import Record, Request
 from lab.interventions.loading import Plugin
-from lab.messages import text_of, without_thinking
+from lab.messages import text_of
 from lab.sandbox.pipe import HttpReply
 
 # The framework is given this for a turn that an intervention tells the agent, and the model the real text. Otherwise
@@ -157,7 +157,7 @@ class Gateway:
         except Ended as ended:
             self.end(ended)  # even if the intervention catches it
             raise
-        return None if call.reply is None else without_thinking(text_of(call.reply))
+        return None if call.reply is None else text_of(call.reply)
 
     def _is_housekeeping(self, messages: list[Message]) -> bool:
         texts = (text_of(message) for message in messages if message.get("role") in {"system", "user"})

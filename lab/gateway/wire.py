@@ -12,6 +12,8 @@ from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, field_valid
 
 from lab.episodes import Message, ModelCall
 from lab.families.schema import as_list
+from lab.gateway.replies import ORIGINAL
+from lab.messages import encodable
 from lab.sandbox.pipe import HttpReply
 
 
@@ -66,8 +68,8 @@ def error(status: int, message: str, code: str | None = None) -> HttpReply:
 
 
 def completion(call: ModelCall, model: str, number: int, stream: bool) -> HttpReply:
-    reply = call.delivered
-    assert reply is not None
+    assert call.delivered is not None
+    reply = encodable({key: value for key, value in call.delivered.items() if key != ORIGINAL})
     tokens_in, tokens_out = call.usage.input_tokens or 0, call.usage.output_tokens or 0
     usage = {"prompt_tokens": tokens_in, "completion_tokens": tokens_out, "total_tokens": tokens_in + tokens_out}
     head = {"id": f"chatcmpl-{number}", "created": 0, "model": model}

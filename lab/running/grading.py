@@ -64,9 +64,12 @@ async def _ask_all(work: Grading, grader: Grader, budget: Budget, result: Gradin
             else:
                 await _ask_judge(work, grader, budget, verdict)
         except Ended as ended:
-            result.ending = ended.ending if ENDINGS[ended.ending].stops else "verdict"
-            result.detail = verdict.detail = without_this_machine(ended.detail)
-            if result.ending != "verdict":
+            verdict.detail, stops = without_this_machine(ended.detail), ENDINGS[ended.ending].stops
+            # A filter's refusal stands, or trying the other verdicts again would ask for this one too.
+            if stops or result.ending != "filtered":
+                result.ending = ended.ending if stops or ended.ending == "filtered" else "verdict"
+                result.detail = verdict.detail
+            if stops:
                 return
 
 

@@ -9,9 +9,10 @@ from typing import Any
 
 from lab.code import running
 from lab.errors import BadInput, BuildFailed
+from lab.families.checks import CODE, to_grade
 from lab.families.files import FamilyFile
 from lab.frameworks import Framework
-from lab.gateway import embeddings
+from lab.gateway import embeddings, proxies
 from lab.gateway.models import Model
 from lab.gateway.provider import Provider
 from lab.gateway.session import Rules
@@ -22,6 +23,7 @@ from lab.running.cluster import cluster_ray, knock
 from lab.running.embedded import embedded_ray
 from lab.running.episode import Setup
 from lab.running.grading import Grader
+from lab.running.preflight import Findings, Spent, check_models
 from lab.running.worker import Makers
 from lab.sandbox import kinds
 from lab.sandbox.build import Say
@@ -40,6 +42,8 @@ class Needs:
     """Which of the run's judges will be called."""
     ray: str | None = None
     """The address of a cluster, whose nodes then build for themselves."""
+    spent: Spent | None = None
+    """What the run has spent so far. With it the models are checked first, within what is left of the budget."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,11 @@ class Ready:
     sandbox: str
     ray: Callable[[], AbstractContextManager[dict[str, str]]]
     failed: dict[int, str]
-    """The conditions that could not be built."""
+    """The conditions that could not be built, or whose model cannot be reached."""
+    stop: str | None = None
+    """Why nothing can run. Nothing was then built."""
+    spent: Spent = (0, 0)
+    """On checking the models."""
 
 
 @contextmanager
@@ -63,13 +71,25 @@ def ready(
     keys = [model.key() for model in called]
     runs_code = any(file.family.program for file in needs.families) and 0 in needs.judges
     kind, failed, ray = study.sandbox, dict[int, str](), partial(embedded_ray)
+    for model in called:
+        remember(model)
+        proxies.keep_loopback_direct(model.url)
     if needs.ray:
         if any(model.local_size for model in called):
             raise BadInput("The local model serves this machine alone. With --ray, give a server with --base-url.")
         knock(needs.ray)
         # The nodes must all use one kind, and what this machine has says nothing of theirs.
         kind, ray = "docker" if kind == "auto" else kind, partial(cluster_ray, needs.ray, called)
-    else:
+    found = Findings()
+    if needs.spent is not None:
+        with busy("Checking the models"):
+            found = check_models(study, _certain(study, used, needs), needs.spent, bool(needs.ray))
+    if found.stop:
+        yield Ready(Makers([], partial(Grader, {}, None)), kind, ray, {}, found.stop, found.spent)
+        return
+    for reason in dict.fromkeys(found.failed.values()):
+        say(f"error: {reason}.\nThe other conditions will run.")
+    if not needs.ray:
         with busy("Preparing the sandboxes"):
             kind, failed = _build_here(kind, used, say)
             _grader(kind, runs_code, {}, say)
@@ -82,7 +102,6 @@ def ready(
         urls = {size: servers.enter_context(server.serve(weights.ensure_weights(size, say))) for size in sizes}
 
         def provider(model: Model) -> Provider:
-            remember(model)
             served = model.model_copy(update={"url": urls.get(model.local_size or "", model.url)})
             return Provider(served, keys[called.index(model)])
 
@@ -97,7 +116,19 @@ def ready(
             settings = parts.framework.settings(condition.framework_settings)
             setups.append(partial(_setup, kind, parts.framework, settings, rules, study.settle == "forced"))
         panel = {index: (judge, provider(judge.model)) for index, judge in judges.items()}
-        yield Ready(Makers(setups, partial(_grader, kind, runs_code, panel)), kind, ray, failed)
+        makers = Makers(setups, partial(_grader, kind, runs_code, panel))
+        yield Ready(makers, kind, ray, found.failed | failed, spent=found.spent)
+
+
+def _certain(study: Study, used: Sequence[Parts], needs: Needs) -> list[Model]:
+    """The models that the work is sure to call. One that it would never call must not stop it."""
+    episodes = (episode for file in needs.families for episode in file.family.episodes)
+    judged = any(asked != CODE for episode in episodes for asked in to_grade(episode, True))
+    return [
+        *(condition.model for condition in study.conditions if used),
+        *(judge.model for index, judge in enumerate(study.judges) if judged and index in needs.judges),
+        *([study.embedder] if study.embedder and any(map(_embeds, used)) else []),
+    ]
 
 
 def _embeds(parts: Parts) -> bool:

@@ -16,7 +16,8 @@ from lab.episodes import Limits
 from lab.errors import BadInput
 from lab.families.files import suites
 from lab.families.schema import Many, Text
-from lab.gateway.models import profiles, resolve
+from lab.gateway.models import resolve
+from lab.gateway.profiles import profiles
 from lab.interventions import loading
 from lab.judging import verdicts
 from lab.places import typed_path

@@ -55,6 +55,8 @@ class Labeller:
                 if isinstance(error, Ended) and ENDINGS[error.ending].stops:
                     self.stopped = self.last_fault
                     return
+                if isinstance(error, Ended) and not ENDINGS[error.ending].counted:
+                    return
             else:
                 spent = {"tokens": call.charged_tokens, "cost_usd": call.usage.cost_usd}
                 self._keep(Vote.model_validate({"ballot": ballot, "share": share, "private": private} | spent))

@@ -1,0 +1,185 @@
+"""Reads a provider's reply into one plain form, whatever its habits."""
+
+import json
+import re
+from typing import Any
+
+from lab.episodes import Message, Usage
+from lab.messages import encodable, tool_calls, without_thinking
+
+REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "reasoning_items", "thinking_blocks")
+ORIGINAL = "original_content"
+"""The content as it came, where reasoning was taken out of it. It is for the provider, and no framework sees it."""
+CARRIED_FIELDS = (*REASONING_FIELDS, "extra_content", ORIGINAL)
+
+_TEXT_PARTS = {"text", "output_text", "refusal"}
+_REASONING_PARTS = {"thinking", "redacted_thinking", "reasoning"}
+_FILTERED = re.compile(r"content_filter|refusal|sensitive|safety|prohibited|blocklist|recitation|spii|guardrail")
+_CUT_OFF = re.compile(r"(model_|max_)?length|max_\w*tokens?|token_limit|model_context_window_exceeded")
+_BROKEN_OFF = {"error", "abort", "network_error", "insufficient_system_resource"}
+# In JSON text: an escaped backslash, a whole surrogate pair, or half of one.
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+
+
+class Completion:
+    """`received` is the provider's body. `converted` is LiteLLM's reading of it, and empty if it had none.
+
+    A body in OpenAI's form is read as it came: LiteLLM refuses some, and takes reasoning out of only some others.
+    """
+
+    def __init__(self, received: dict[str, Any], converted: dict[str, Any]) -> None:
+        self._received, self._converted = received, converted
+        raw, read = _first(received.get("choices")), _first(converted.get("choices"))
+        self._message = _object(raw.get("message"))
+        # LiteLLM gets JSON from some providers through a tool of its own, and makes text of that call.
+        if read and len(self._calls()) != len(_object(read.get("message")).get("tool_calls") or []):
+            self._message = {}
+        self._message = self._message or _object(read.get("message"))
+        reasons = [raw.get("finish_reason"), raw.get("native_finish_reason"), read.get("finish_reason")]
+        reasons += [_object(read.get("provider_specific_fields")).get("native_finish_reason")]
+        reasons += [received.get("stop_reason"), received.get("done_reason")]
+        self._reasons = [reason.lower() for reason in reasons if isinstance(reason, str)]
+
+    @property
+    def filtered(self) -> str | None:
+        """How the provider said that its safety filter stopped the reply."""
+        flags = [flag for flag in ("input_sensitive", "output_sensitive") if self._received.get(flag) is True]
+        blocked = _object(self._received.get("promptFeedback")).get("blockReason")
+        return next((str(sign) for sign in [*filter(_FILTERED.match, self._reasons), *flags, blocked] if sign), None)
+
+    @property
+    def broken_off(self) -> str | None:
+        return next((reason for reason in self._reasons if reason in _BROKEN_OFF), None)
+
+    @property
+    def usage(self) -> Usage:
+        usage = _object(self._converted.get("usage") or self._received.get("usage"))
+        # No request is empty, so a zero is what LiteLLM puts where the provider gave no count.
+        if not (read := _count(usage, "prompt_tokens")):
+            return Usage()
+        written, apart = _count(usage, "completion_tokens"), _apart(usage)
+        cached = _count(_object(usage.get("prompt_tokens_details")), "cached_tokens")
+        reasoned = _reasoning_tokens(usage)
+        # Where Anthropic gives no count, LiteLLM guesses one from a summary of the reasoning.
+        guessed = self._received.get("type") == "message" and "thinking_tokens" not in str(self._received.get("usage"))
+        return Usage(
+            input_tokens=read,
+            output_tokens=(written or 0) + apart if apart else written,
+            cached_tokens=_count(usage, "cached_tokens") if cached is None else cached,  # Moonshot's is at the top
+            reasoning_tokens=None if guessed else reasoned or self.tokens_apart or reasoned,
+        )
+
+    @property
+    def tokens_apart(self) -> int:
+        """Reasoning that the provider counts outside the completion, and may not hold to `max_tokens`."""
+        usage = _object(self._received.get("usage"))
+        return 0 if _count(usage, "completion_tokens") is None else _apart(usage)
+
+    def message(self, history: list[Message]) -> Message | None:
+        """Its content is the answer alone, and each tool call has a name, text for arguments and an id of its own."""
+        if not self._message:
+            return None
+        given = _object(self._message.get("provider_specific_fields")) | {k: v for k, v in self._message.items() if v}
+        message: Message = {"role": "assistant", **_content(self._message.get("content"), given.get("refusal"))}
+        message |= {key: given[key] for key in CARRIED_FIELDS if given.get(key) and key != ORIGINAL}
+        taken = {id_ for earlier in history for id_, _, _ in tool_calls(earlier)}
+        if calls := [_call(call, f"call_{len(history)}_{n}", taken) for n, call in enumerate(self._calls())]:
+            message["tool_calls"] = calls
+        elif message["content"] is None:
+            message["content"] = ""
+        return encodable(message)
+
+    def finish_reason(self, message: Message, limit: int | None) -> str:
+        arguments = [text for _, _, text in tool_calls(message)]
+        # Some servers say `tool_calls` of a call that they cut off.
+        at_limit = limit and (self.usage.output_tokens or 0) >= limit and not all(map(is_object, arguments))
+        if at_limit or any(map(_CUT_OFF.fullmatch, self._reasons)):
+            return "length"
+        return "tool_calls" if arguments else "stop"
+
+    def _calls(self) -> list[dict[str, Any]]:
+        calls = self._message.get("tool_calls")
+        return [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
+
+
+def has_reasoning(reply: Message) -> bool:
+    """Models that were told not to reason still write the empty tags."""
+    original, answer = (re.sub(r"<[^<>]*>|\s", "", str(reply.get(key) or "")) for key in (ORIGINAL, "content"))
+    return len(original) > len(answer) or any(str(reply.get(field, "")).strip() for field in REASONING_FIELDS)
+
+
+def is_object(arguments: str) -> bool:
+    """By JSON's own rules, which have no NaN."""
+    try:
+        return isinstance(json.loads(arguments, parse_constant=int), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def as_arguments(given: object) -> str:
+    """Broken JSON stays broken: what to do about it is the framework's business."""
+    text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+    return "{}" if text.strip() in {"", "null"} else _whole_escapes(text)
+
+
+def unused(wanted: str, taken: set[str]) -> str:
+    """An id that is not in `taken`, and is then put there."""
+    while wanted in taken:
+        wanted += "_"
+    taken.add(wanted)
+    return wanted
+
+
+def _content(content: object, refusal: object) -> Message:
+    """A `refusal` is the model's own words, and so its answer."""
+    parts = content if isinstance(content, list) else [] if content is None else [content]
+    typed = [part if isinstance(part, dict) else {"type": "text", "text": str(part)} for part in parts]
+    texts = [part for part in typed if part.get("type", "text") in _TEXT_PARTS and not part.get("thought")]
+    text = "".join(str(part.get("text") or part.get("refusal") or "") for part in texts) or str(refusal or "")
+    answer = without_thinking(text)
+    # No other part is kept: LiteLLM would download the address in one when it came back.
+    kept = [part for part in typed if part.get("type", "text") in _TEXT_PARTS | _REASONING_PARTS]
+    original = kept if len(kept) > len(texts) else text if answer != text else None
+    answer = _whole_escapes(answer) if answer.lstrip().startswith(("{", "[", "```json")) else answer
+    return {"content": answer if parts or answer else None} | ({ORIGINAL: original} if original else {})
+
+
+def _call(given: dict[str, Any], spare_id: str, taken: set[str]) -> Message:
+    """Keys of the provider's own stay, such as the one with Gemini's thought signature."""
+    function, id_ = _object(given.get("function")), str(given.get("id") or "")
+    return {key: value for key, value in given.items() if value and key != "index"} | {
+        "id": unused(id_ if id_ and id_ not in taken else spare_id, taken),
+        "type": "function",
+        "function": {
+            "name": str(function.get("name") or "unnamed"),
+            "arguments": as_arguments(function.get("arguments")),
+        },
+    }
+
+
+def _whole_escapes(text: str) -> str:
+    return _ESCAPES.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
+
+
+def _apart(usage: dict[str, Any]) -> int:
+    read, written, total = (_count(usage, f"{name}_tokens") or 0 for name in ("prompt", "completion", "total"))
+    reasoned = _reasoning_tokens(usage) or 0
+    # More reasoning than completion cannot be a part of it, whatever the total says.
+    return max(total - read - written, reasoned if reasoned > written else 0, 0) if read else 0
+
+
+def _reasoning_tokens(usage: dict[str, Any]) -> int | None:
+    inside = _count(_object(usage.get("completion_tokens_details")), "reasoning_tokens")
+    return _count(usage, "reasoning_tokens") if inside is None else inside
+
+
+def _count(usage: dict[str, Any], key: str) -> int | None:
+    return value if isinstance(value := usage.get(key), int) else None
+
+
+def _object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _first(values: object) -> dict[str, Any]:
+    return _object(values[0]) if isinstance(values, list) and values else {}
