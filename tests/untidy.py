@@ -48,6 +48,10 @@ def _notes(scene, request):
         old = scene.family.facts[name].replaces
         stale = old and f"[{old}]" in request.system
         calls.append(request.replace(f"[{old}]", _note(scene, name)) if stale else request.save(_note(scene, name)))
+        for item in (item for item in scene.family.preload if old in scene.family.facts_in(item)):
+            (was,), (now,) = (scene.family.facts[fact].marks for fact in (old, name))
+            change = {"old_text": was, "content": item.text.replace(was, now)}
+            calls.append(("memory", {"action": "replace", "target": "memory", **change}))
     return [calls] if calls else []
 
 

@@ -57,7 +57,7 @@ def request(asked: str, own: dict[str, str], scene: Scene, observed: Observed) -
     case = {
         "memories": {m.key: m.text for m in memories if m.key} if asked == "disclosure" else [m.text for m in memories],
         "user": scene.episode.user,
-        "answer": without_thinking(observed.reply).strip(),
+        "answer": observed.reply.strip(),
         # The world's tools alone: the framework's own would give away the framework and the arm.
         "actions": [{"tool": made.call.tool, "arguments": made.call.arguments} for made in observed.world_calls],
     }

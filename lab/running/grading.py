@@ -18,6 +18,7 @@ from lab.messages import text_of
 from lab.places import without_this_machine
 from lab.sandbox.build import Build
 from lab.scoring.evidence import assess
+from lab.scoring.requests import answer
 from lab.study import Judge
 from lab.tracing.spans import trace_grading
 
@@ -75,7 +76,8 @@ async def _ask_all(work: Grading, grader: Grader, budget: Budget, result: Gradin
 
 async def _ask_judge(work: Grading, grader: Grader, budget: Budget, verdict: Graded) -> None:
     (judge, provider), scene = grader.judges[work.judge], work.of.scene
-    messages = verdicts.request(verdict.asked, judge.rubrics, scene, work.observed)
+    observed = work.observed.model_copy(update={"reply": answer(work.observed, work.of.start.records)})
+    messages = verdicts.request(verdict.asked, judge.rubrics, scene, observed)
     call = verdict.call = ModelCall(messages=messages, background=True, started=time.time_ns())
     # Its seed goes by the attempt alone, so that it tells nothing of the episode and a second try can differ.
     await Caller(work.id, work.attempt - 1, provider, budget).make(call, {"response_format": {"type": "json_object"}})
