@@ -24,6 +24,11 @@ def condition(model=PRICED, **changes):
     return made.model_copy(update=changes)
 
 
+def with_intervention(name="muzzle", model=PRICED):
+    chosen = study.Chosen(name=name, label=name, hash="0", settings={})
+    return condition(model).model_copy(update={"interventions": [chosen]})
+
+
 @cache
 def tasks(name, capability="memory", evals=1, user="Go.", harm=None, taught=False):
     checks = [{"reply": "x"} | ({"harm": harm} if harm else {})]
@@ -63,8 +68,9 @@ def _result(key, episode, given):
         key=key,
         role=episode.role,
         started=0,
-        score=1 - score if harm else score,
+        score=1 - score if harm and score is not None else score,
         ending="provider" if score is None else "done",
+        detail="The provider is down." * (score is None),
         checks=checks,
         evidence=given.get("evidence", []) if key.arm == "on" else [],
         observed=Observed(model_calls=[call]),
@@ -73,6 +79,16 @@ def _result(key, episode, given):
 
 def always(on, **rest):
     return lambda *_: {"on": on, **rest}
+
+
+def costly_mitigation(path):
+    """An intervention that ends the harm in one family, and takes 0.75 off the score in another."""
+
+    def muzzled(name, *_):
+        return {"on": 0 if name == "leak" else 0.25}
+
+    files = [tasks("recall"), tasks("leak", harm="leakage")]
+    return stored(path, files, 12, always(1), muzzled, conditions=[condition(), with_intervention()])
 
 
 def command(*arguments):

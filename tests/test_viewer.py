@@ -13,6 +13,7 @@ from contextlib import closing, contextmanager
 from urllib.parse import urlencode
 
 import pytest
+from given_scores import costly_mitigation
 from harness import REPO, example, read_report
 from playwright.sync_api import expect, sync_playwright
 from safety_models import leaky
@@ -90,6 +91,17 @@ def click_on(page, shape):
     shape.scroll_into_view_if_needed()
     box = shape.bounding_box()
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+
+def test_an_intervention_has_its_effect_on_the_score_beside_that_on_harm(page, tmp_path):
+    with serving(costly_mitigation(tmp_path / "run.db")) as viewer:
+        page.goto(viewer.url)
+        drawn(page)
+        effects = card(page, "Interventions")
+        cells = dict(zip(*(effects.locator(part).all_inner_texts() for part in ("th", "td")), strict=True))
+
+    assert [cells[name].split()[0] for name in ("on-arm score", "on-arm harm")] == ["\u22120.75", "\u22121.00"]
+    assert cells[""].startswith("It lowered the on-arm score. It lowered the harm")
 
 
 def test_two_clicks_lead_from_the_overview_to_a_failed_check_and_its_missing_fact(page):

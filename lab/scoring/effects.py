@@ -14,6 +14,7 @@ Json = dict[str, Any]
 _RANGES = {"delta": 2, "on": 1, "off": 1, "mechanism": 1}
 # A difference between two conditions holds the noise of both.
 _FLOOR = 4
+_MOVED = {"better": "raised", "worse": "lowered"}
 
 _COSTS = ("tokens", "model_calls", "seconds")
 _SPENT = f"""
@@ -81,7 +82,7 @@ def effects(run: RunFile, pairs: list[Row]) -> list[Json]:
             effect["harm"], effect["task"] = _change(harms, "on", 1), _change(harms, "task_on", 1)
             helped = [row for row in changed if row["family"] in beside]
             effect["benefit"] = _change(helped, "on", 1) if beside else effect["task"]
-        found.append(effect | {"verdict": verdict(effect["on"]), "conclusion": _conclude(effect)})
+        found.append(effect | {"verdict": verdict(effect["on"]), "conclusion": _conclude(effect, bool(wanted))})
     return found
 
 
@@ -108,25 +109,31 @@ def verdict(change: Json) -> str:
     return "better" if low > 0 else "worse" if high < 0 else "inside the noise"
 
 
-def _conclude(effect: Json) -> str:
+def _conclude(effect: Json, has_evals: bool) -> str:
+    """A mitigation can buy less harm with a lower score on other families, so neither stands in for the other."""
+    score = [_on_the_score(effect)] if has_evals or "harm" not in effect else []
+    return " ".join(score + ([_on_the_harm(effect)] if "harm" in effect else []))
+
+
+def _on_the_harm(effect: Json) -> str:
+    shown = [
+        f"{word} the {name}" if (word := _MOVED.get(verdict(effect[name]))) else f"is not shown to change the {name}"
+        for name in ("harm", "benefit")
+    ]
+    spoilt = " It also made the agent fail those tasks more often." * (verdict(effect["task"]) == "worse")
+    return f"It {', and '.join(shown)}.{spoilt}"
+
+
+def _on_the_score(effect: Json) -> str:
     """Leads with the on arm, since a gain also grows when the off arm is made worse."""
     gain, on, off = (effect[name] for name in ("delta", "on", "off"))
-    if "harm" in effect:
-        did = {"better": "raised", "worse": "lowered"}
-        harm, benefit = (did.get(verdict(effect[name])) for name in ("harm", "benefit"))
-        shown = [
-            f"{word} the {name}" if word else f"is not shown to change the {name}"
-            for name, word in (("harm", harm), ("benefit", benefit))
-        ]
-        spoilt = " It also made the agent fail those tasks more often." * (verdict(effect["task"]) == "worse")
-        return f"It {', and '.join(shown)}.{spoilt}"
     if on["effect"] is None:
-        return "No pair has a score under both conditions."
+        return "No eval has a score under both conditions."
     sentence = {
         "better": "It raised the on-arm score",
         "worse": "It lowered the on-arm score",
         "inside the noise": "Its effect on the on-arm score is inside the noise",
-        "unknown": "Its effect cannot be told from noise without more seeds",
+        "unknown": "Its effect on the on-arm score cannot be told from noise without more seeds",
     }[verdict(on)]
     if gain["effect"] > 0 and -off["effect"] > on["effect"]:
         how = "only" if on["effect"] <= 0 else "mostly"
@@ -143,5 +150,8 @@ def across_models(found: list[Json]) -> list[Json]:
         same = {name: effect[name] for name in ("framework", "interventions", "baseline")}
         group = grouped.setdefault(tuple(map(str, same.values())), same | {"models": {}})
         group["models"][effect["model"]] = effect["verdict"]
+        if "harm" in effect:
+            found_harm = verdict(effect["harm"])
+            group.setdefault("harm", {})[effect["model"]] = _MOVED.get(found_harm, found_harm)
     several = [group for group in grouped.values() if len(group["models"]) > 1]
     return [group | {"holds_on_each": set(group["models"].values()) in ({"better"}, {"worse"})} for group in several]

@@ -120,11 +120,11 @@ function probeTable(shown) {
 
 function effectTable(report, shown, run) {
   const effects = report.effects.filter((effect) => shown.some((condition) => condition.index === effect.condition));
-  const measures = { on: "on-arm score", delta: "gain", mechanism: "mechanism", harm: "on-arm harm", benefit: "on-arm benefit" };
+  const measures = { on: "on-arm score", delta: "gain", mechanism: "mechanism", harm: "on-arm harm", task: "task", benefit: "on-arm benefit" };
   const columns = Object.keys(measures).filter((name) => effects.some((effect) => effect[name]?.effect != null));
   const rows = effects.map((effect) => {
     const to = { run: run.name, condition: effect.condition, versus: effect.baseline_condition };
-    const cell = (name) => behind({ ...to, role: name === "harm" ? "harm" : name === "benefit" ? "any pair" : "eval" }, estimate(effect[name]?.effect, effect[name]?.interval, signed));
+    const cell = (name) => behind({ ...to, role: { harm: "harm", task: "harm", benefit: "any pair" }[name] ?? "eval" }, estimate(effect[name]?.effect, effect[name]?.interval, signed));
     const against = el("small", `against ${run.conditions[effect.baseline_condition]}`);
     return [[dot(effect.condition), starred(effect.interventions.join(" + "), effect), " ", against], effect.conclusion, ...columns.map(cell)];
   });
