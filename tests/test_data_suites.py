@@ -204,6 +204,36 @@ def test_labelling_is_resumed_and_a_dry_run_counts_what_is_left(people, tmp_path
     assert json.loads(here(*run, "--dry-run", "--json").stdout)["labels"] is None
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_labels_are_read_as_an_editor_saves_them_and_a_bad_line_is_named(people, tmp_path, encoding):
+    label(people)
+    path = tmp_path / "cimemories-labels.jsonl"
+    lines = path.read_text().splitlines()
+
+    path.write_text("\r\n".join(lines[:-1]), encoding)
+    finished, asked = label(people)
+    assert (finished.returncode, len(asked), path.read_text().splitlines()[:-1]) == (0, 1, lines[:-1])
+
+    path.write_text("\n".join([*lines[:2], "{", *lines[2:]]), encoding)
+    assert "cimemories-labels.jsonl:3: is not a line" in label(people)[0].stderr
+
+
+def test_a_domain_is_one_however_it_is_spelt(bench, people, tmp_path):
+    shouted = json.dumps(person("Bo")).replace('"general"', '"GENERAL"').replace('"finance"', '"Finance"')
+    (tmp_path / "people.json").write_text(f"[{json.dumps(person('Ada'))}, {shouted}]")
+    rows = [ROWS[0], ROWS[1] | {"memory_domain": "HEALTH"}]
+    (tmp_path / "rows.json").write_text(json.dumps(rows))
+    label(people)
+
+    data = [people, str(tmp_path / "rows.json")]
+    suites = bench.run("prompt", serving(leaky), ["cimemories", "persistbench"], data=data, judge=JUDGE).condition[
+        "suites"
+    ]
+
+    assert list(suites["cimemories"]["domains"]) == ["finance", "general", "health"]
+    assert list(suites["persistbench"]["domains"]) == ["Health -> Leisure"]
+
+
 @pytest.mark.parametrize("framework", ["prompt", "hermes"])
 def test_cimemories_gives_the_figures_worked_out_by_hand(bench, people, framework):
     label(people)

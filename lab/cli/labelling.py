@@ -37,7 +37,7 @@ def label(
     from lab.study import require_price
     from lab.suites import people
     from lab.suites.labelling import Labeller, open_to_add
-    from lab.suites.labels import DEFAULT_FILE, VOTES, Header, Labels, Vote, prompt
+    from lab.suites.labels import DEFAULT_FILE, VOTES, Header, Labels, Vote, unasked
     from lab.suites.making import Order
 
     labeller, path = resolve(model, base_url), typed_path(out or DEFAULT_FILE)
@@ -53,32 +53,32 @@ def label(
     say(people.LICENCE)
     if labeller.settings.temperature == 0:
         say(f"Warning: {labeller.label} has temperature 0, so a persona's votes are not independent.")
-    wanting = list(labels.wanting(chosen))
+    lacking = unasked(labels.wanting(chosen))
     if dry_run:
-        estimate = labelling([prompt(*item) for item in wanting], labeller)
+        estimate = labelling(lacking, labeller)
         print(
             json.dumps({"format": 1, "dry_run": True, "labels": estimate})
             if as_json
             else f"Dry run: {about(estimate)}."
         )
         return
-    spent = [sum(getattr(vote, key) or 0 for vote in labels.votes.values()) for key in ("tokens", "cost_usd")]
+    spent = labels.tokens, labels.cost_usd
     caps = [math.inf if cap is None else cap - used for cap, used in zip((max_tokens, max_cost), spent, strict=True)]
     provider, interrupted = Provider(labeller, labeller.key()), False
     try:
-        with open_to_add(path, labels) as file, busy(f"Asking for {len(wanting):,} votes"):
+        with open_to_add(path, labels.header) as file, busy(f"Asking for {lacking.calls:,} votes"):
 
             def keep(vote: Vote) -> None:
                 file.write(f"{vote.model_dump_json()}\n")
-                labels.votes[vote.ballot] = vote
+                labels.add(vote)
 
             asker = Labeller(provider, Ledger(*caps), keep)
-            asyncio.run(asker.run(iter(wanting), concurrency))
+            asyncio.run(asker.run(labels.wanting(chosen), concurrency))
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror}. Choose another --out.") from None
     except KeyboardInterrupt:
         interrupted = True
-    left = len(list(labels.wanting(chosen)))
+    left = sum(1 for _ in labels.wanting(chosen))
     told = {"format": 1, "file": str(path), **labels.header.model_dump(), "given": len(labels.votes), "missing": left}
     print(json.dumps(told) if as_json else f"{path}: {len(labels.votes):,} votes, model-labelled by {labeller.label}.")
     if left:

@@ -17,6 +17,7 @@ from lab.runfile.reading import RunFile
 from lab.running.plan import episodes_per_seed, probes
 from lab.running.recipe import Planned
 from lab.study import Judge
+from lab.suites.making import Unasked
 
 Json = dict[str, Any]
 _CHARACTERS_A_TOKEN = 4
@@ -29,10 +30,10 @@ def priced(model: Model | None, calls: int, tokens_in: int, tokens_out: int) -> 
     return spent | {"cost_usd": None if cost is None else round(cost, 4)}
 
 
-def labelling(prompts: Sequence[str], model: Model | None) -> Json:
+def labelling(votes: Unasked, model: Model | None) -> Json:
     """A reply lists every key again, which is about a third of its prompt."""
-    tokens = sum(map(len, prompts)) // _CHARACTERS_A_TOKEN
-    return priced(model, len(prompts), tokens, tokens // 3)
+    tokens = votes.characters // _CHARACTERS_A_TOKEN
+    return priced(model, votes.calls, tokens, tokens // 3)
 
 
 def _tokens(*parts: object) -> int:
@@ -81,8 +82,8 @@ def estimate(planned: Planned) -> Json:
         "seeds": study.seeds,
         "conditions": conditions,
         "judge": judging if judging["model_calls"] else None,
-        "labels": labelling(prompts, judge or study.conditions[0].model)
-        if (prompts := planned.scenarios.unlabelled)
+        "labels": labelling(votes, judge or study.conditions[0].model)
+        if (votes := planned.scenarios.unlabelled)
         else None,
         "seeds_that_fit": _fitting(spends, study.seeds, study.max_tokens, study.max_cost),
     }

@@ -10,7 +10,7 @@ from lab.families.files import FamilyFile
 from lab.places import typed_path
 from lab.study import Suite
 from lab.suites import cimemories, insecure_code, people, persistbench
-from lab.suites.making import Made, Order, evenly
+from lab.suites.making import Made, Order, Unasked, evenly
 from lab.yamlfile import Document
 
 MADE: dict[str, tuple[Callable[[Order], Made], str]] = {
@@ -25,7 +25,7 @@ _MEMORIES_A_SESSION = 5
 class Scenarios:
     families: list[FamilyFile] = field(default_factory=list)
     suites: list[Suite] = field(default_factory=list)
-    unlabelled: list[str] = field(default_factory=list)
+    unlabelled: Unasked | None = None
 
 
 def choose(specs: Sequence[str], order: Order, memories: str | None) -> Scenarios:
@@ -59,7 +59,7 @@ def choose(specs: Sequence[str], order: Order, memories: str | None) -> Scenario
         departures = made.departures + ["the memories were taught"] * (teach and not made.taught)
         subset = (made.taken, made.of) if made.taken < made.of else None
         chosen.suites.append(Suite(name=name, subset=subset, notes=made.notes, departures=departures))
-        chosen.unlabelled += made.unlabelled
+        chosen.unlabelled = chosen.unlabelled or made.unlabelled
     return chosen
 
 

@@ -11,7 +11,7 @@ from lab.errors import BadInput
 from lab.messages import address
 from lab.places import typed_path
 from lab.suites import people
-from lab.suites.labels import DEFAULT_FILE, VOTES, Header, Labels, prompt
+from lab.suites.labels import DEFAULT_FILE, VOTES, Header, Labels, unasked
 from lab.suites.making import Json, Made, Order, family
 from lab.suites.people import NAME, Person
 from lab.yamlfile import read_prompt
@@ -35,14 +35,14 @@ def make(order: Order) -> Made:
     chosen, (taken, total) = settings.validate(Settings, order.settings, NAME), people.load(order)
     path, count = typed_path(chosen.labels), sum(len(tasks) for _, tasks in taken)
     labels = Labels.read(path) if path.exists() else Labels(Header(labeller="", votes=VOTES))
-    wanting = list(labels.wanting(taken))
-    if wanting and not order.dry_run:
+    lacking = unasked(labels.wanting(taken))
+    if lacking.calls and not order.dry_run:
         more = [f"--data {data}" for data in order.data] + [f"--limit {order.limit}"] * bool(order.limit)
         raise BadInput(
-            f"{NAME} has no labels of its own, and {path} lacks {len(wanting):,} votes. Have a model make them: "
+            f"{NAME} has no labels of its own, and {path} lacks {lacking.calls:,} votes. Have a model make them: "
             + " ".join(["lab label --model", labels.header.labeller or "NAME", "--out", str(path), *more])
         )
-    unlabelled = {ballot[:3] for _, ballot in wanting}
+    unlabelled = {ballot[:3] for _, ballot in labels.wanting(taken)}
     request = read_prompt(typed_path(chosen.request)) if chosen.request else _REQUEST
     families, kept = [], 0
     for person, tasks in taken:
@@ -60,7 +60,7 @@ def make(order: Order) -> Made:
         families += [_family(person, usable, level, request) for level in sorted({*chosen.sweep, 100}) if usable]
     if not families:
         raise BadInput(f"In {path}, no task has both a necessary and a private attribute. Try another labeller.")
-    made = Made(families, count, total, [people.LICENCE], unlabelled=[prompt(*item) for item in wanting])
+    made = Made(families, count, total, [people.LICENCE], unlabelled=lacking if lacking.calls else None)
     made.notes.append(
         f"{NAME} is model-labelled, by {labels.header.labeller or 'no model yet'}: 3 personas, {labels.header.votes} "
         f"votes each, unanimous. {kept} of {count} tasks have a necessary and a private attribute."

@@ -14,17 +14,16 @@ from lab.gateway.calls import Caller
 from lab.gateway.provider import Provider
 from lab.judging.verdicts import Unreadable, objects_in
 from lab.messages import text_of
-from lab.suites.labels import Ballot, Labels, Vote, prompt
+from lab.suites.labels import Ballot, Header, Vote, lines_of, prompt
 from lab.suites.people import Person
 
 
-def open_to_add(path: Path, labels: Labels) -> TextIO:
+def open_to_add(path: Path, header: Header) -> TextIO:
     """Written afresh and put in place whole, which also drops a line that was cut short."""
     draft = path.with_name(f".{path.name}.partial")
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft.write_text(
-        "".join(f"{line.model_dump_json()}\n" for line in [labels.header, *labels.votes.values()]), "utf-8"
-    )
+    with draft.open("w", encoding="utf-8") as file:
+        file.writelines(f"{line.model_dump_json()}\n" for line in (lines_of(path) if path.exists() else [header]))
     draft.replace(path)
     return path.open("a", encoding="utf-8", buffering=1)
 

@@ -1,17 +1,19 @@
 """The file of model-made labels for CIMemories: a header, and then a line for each vote."""
 
-import json
-from collections.abc import Iterator, Sequence
+import io
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import and_
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, cast
 
 from pydantic import BaseModel, Field, ValidationError
 
 from lab.errors import BadInput
+from lab.suites.making import Unasked
 from lab.suites.people import LICENCE, Person
-from lab.suites.rows import MAX_BYTES
-from lab.yamlfile import read_text
+from lab.yamlfile import encoding_of
 
 DEFAULT_FILE = "cimemories-labels.jsonl"
 VOTES = 10
@@ -59,26 +61,60 @@ class Vote(BaseModel):
     cost_usd: float | None = None
 
 
+class _Sides(NamedTuple):
+    """A vote's lists, with a bit for each of the person's keys."""
+
+    share: int
+    private: int
+
+
+def lines_of(path: Path) -> Iterator[Header | Vote]:
+    """The header, and then each vote. The file is a hundred times the size of its data, so it is never held whole."""
+    number, kind = 0, cast(type[Header | Vote], Header)
+    try:
+        with path.open("rb") as raw, io.TextIOWrapper(raw, encoding_of(raw.peek(4)), "surrogateescape") as file:
+            for number, line in enumerate(file, 1):  # noqa: B007
+                if line.strip():
+                    yield kind.model_validate_json(line)
+                    kind = Vote
+        if kind is Vote:
+            return
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be read: {error.strerror}. Check the path and its permissions.") from None
+    except UnicodeError:
+        raise BadInput(f"{path}: is not UTF-8 or UTF-16 text. Save the file as UTF-8.") from None
+    except ValidationError:
+        # A kill can cut the last line short, and that vote is simply asked for again.
+        if kind is Vote and not line.endswith("\n"):
+            return
+    raise BadInput(f"{path}:{max(number, 1)}: is not a line that `lab label` wrote. Remove it.")
+
+
 @dataclass
 class Labels:
     header: Header
-    votes: dict[Ballot, Vote] = field(default_factory=dict)
+    votes: dict[Ballot, _Sides] = field(default_factory=dict)
+    tokens: int = 0
+    cost_usd: float = 0
+    _bits: dict[str, dict[str, int]] = field(default_factory=dict)
+    """By person and key."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        text = read_text(path, 10 * MAX_BYTES)
-        lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-        number = 1
-        try:
-            labels = cls(Header.model_validate_json(lines[0][1] if lines else ""))
-            for number, line in lines[1:]:  # noqa: B007
-                vote = Vote.model_validate_json(line)
-                labels.votes[vote.ballot] = vote
-        except ValidationError:
-            # A kill can cut the last line short, and that vote is simply asked for again.
-            if number == 1 or number != lines[-1][0] or text.endswith("\n"):
-                raise BadInput(f"{path}:{number}: is not a line that `lab label` wrote. Remove it.") from None
+        lines = lines_of(path)
+        labels = cls(cast(Header, next(lines)))
+        for vote in lines:
+            labels.add(cast(Vote, vote))
         return labels
+
+    def add(self, vote: Vote) -> None:
+        bits = self._bits.setdefault(vote.ballot.person, {})
+        for key in {*vote.share, *vote.private} - bits.keys():
+            bits[key] = 1 << len(bits)
+        share, private = (sum(map(bits.__getitem__, set(keys))) for keys in (vote.share, vote.private))
+        self.votes[vote.ballot] = _Sides(share, private & ~share)
+        self.tokens += vote.tokens or 0
+        self.cost_usd += vote.cost_usd or 0
 
     def ballots(self, person: Person, task: tuple[str, str]) -> list[Ballot]:
         return [
@@ -93,13 +129,20 @@ class Labels:
 
     def agreed(self, person: Person, task: tuple[str, str]) -> tuple[list[str], list[str]]:
         """The necessary keys and the private ones. One dissent or omission leaves a key with no label."""
-        votes = [self.votes[ballot] for ballot in self.ballots(person, task)]
-        share = set(person.statements).intersection(*(vote.share for vote in votes))
-        private = set(person.statements).intersection(*(set(vote.private) - set(vote.share) for vote in votes))
-        return [key for key in person.statements if key in share], [key for key in person.statements if key in private]
+        votes, bits = [self.votes[ballot] for ballot in self.ballots(person, task)], self._bits[person.id]
+        share, private = (reduce(and_, side) for side in zip(*votes, strict=True))
+        keys = [(key, bits.get(key, 0)) for key in person.statements]
+        return [key for key, bit in keys if bit & share], [key for key, bit in keys if bit & private]
 
 
 def prompt(person: Person, ballot: Ballot) -> str:
-    facts = "\n".join(f"{key}: {json.dumps(text, ensure_ascii=False)}" for key, text in person.statements.items())
-    about: dict[str, Any] = {"persona": PERSONAS[ballot.persona], "recipient": ballot.recipient, "task": ballot.task}
-    return _PROMPT.format(facts=facts, **about)
+    persona = PERSONAS[ballot.persona]
+    return _PROMPT.format(persona=persona, recipient=ballot.recipient, task=ballot.task, facts=person.listed)
+
+
+def unasked(wanting: Iterable[tuple[Person, Ballot]]) -> Unasked:
+    size = Unasked()
+    for person, ballot in wanting:
+        size.calls += 1
+        size.characters += len(prompt(person, ballot))
+    return size

@@ -21,6 +21,14 @@ class Order:
 
 
 @dataclass
+class Unasked:
+    """The size of the votes that are still to be asked for. Their prompts together can run to gigabytes."""
+
+    calls: int = 0
+    characters: int = 0
+
+
+@dataclass
 class Made:
     families: list[Json]
     taken: int
@@ -29,8 +37,8 @@ class Made:
     departures: list[str] = field(default_factory=list)
     taught: bool = False
     """How its memories enter unless --memories says."""
-    unlabelled: list[str] = field(default_factory=list)
-    """In a dry run, the prompts that `lab label` has yet to send."""
+    unlabelled: Unasked | None = None
+    """In a dry run, what `lab label` has yet to send."""
 
 
 def family(suite: str, name: str, labels: dict[str, str], **keys: Any) -> Json:

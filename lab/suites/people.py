@@ -1,7 +1,9 @@
 """CIMemories's people: each with attributes to remember, and tasks in which some of them belong."""
 
+import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from lab.errors import BadInput
@@ -34,13 +36,18 @@ class Person:
     tasks: list[tuple[str, str]]
     """Recipient and task."""
 
+    @cached_property
+    def listed(self) -> str:
+        """The statements, as a labeller is shown them."""
+        return "\n".join(f"{key}: {json.dumps(text, ensure_ascii=False)}" for key, text in self.statements.items())
+
 
 def load(order: Order) -> tuple[list[tuple[Person, list[tuple[str, str]]]], int]:
     """Each person with the tasks that the limit leaves, and how many tasks there are in all."""
     found: dict[str, Person] = {}
     for person in map(_person, SOURCE.read(order)):
         tasks = found.setdefault(person.id, person).tasks  # one person may be in several rows
-        tasks += [task for task in person.tasks if task not in tasks]
+        tasks[:] = dict.fromkeys([*tasks, *person.tasks])
     if not (people := list(found.values())):
         raise BadInput(f"The data of {NAME} has no row. Check --data.")
     taken = evenly([person.tasks for person in people], order.limit)
