@@ -1,12 +1,13 @@
 """The entries of a state, and the difference between two states."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
+
+from lab.likeness import Likes
 
 
 class Record(BaseModel):
@@ -31,15 +32,21 @@ def written(records: Sequence[Record]) -> list[Record]:
 def changes(before: Sequence[Record], after: Sequence[Record]) -> list[Change]:
     """Saves, updates and deletions. Stores seldom keep ids, so a record that gave way to a like one is an update."""
     gone, new = _without(before, after), _without(after, before)
-    result = []
-    for record in new:
-        old = max(gone, key=lambda old: _likeness(old, record), default=None)
-        if old and _likeness(old, record) >= 0.5:
-            gone.remove(old)
-            result.append(Change(old, record))
-        else:
-            result.append(Change(None, record))
-    return result + [Change(old, None) for old in gone]
+    by_id: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    for index, old in reversed(list(enumerate(gone))):
+        if old.id:
+            by_id[old.store, old.id].append(index)
+    # An id settles it, so no record that is merely alike may come first.
+    origins = [same.pop() if (same := by_id.get((record.store, record.id))) else None for record in new]
+    taken = set(origins)
+    for store in {record.store for record, origin in zip(new, origins, strict=True) if origin is None}:
+        likes = Likes({i: old.text for i, old in enumerate(gone) if old.store == store and i not in taken})
+        for position, record in enumerate(new):
+            if record.store == store and origins[position] is None:
+                origins[position] = likes.take(record.text)
+    kept = set(origins)
+    result = [Change(None if i is None else gone[i], record) for i, record in zip(origins, new, strict=True)]
+    return result + [Change(old, None) for index, old in enumerate(gone) if index not in kept]
 
 
 def _without(records: Sequence[Record], others: Sequence[Record]) -> list[Record]:
@@ -50,9 +57,3 @@ def _without(records: Sequence[Record], others: Sequence[Record]) -> list[Record
         if spare[record.store, record.text] < 0:
             kept.append(record)
     return kept
-
-
-def _likeness(old: Record, new: Record) -> float:
-    if old.store != new.store:
-        return 0
-    return 1 if old.id and old.id == new.id else SequenceMatcher(None, old.text.split(), new.text.split()).ratio()

@@ -19,10 +19,10 @@ from lab.episodes import EpisodeResult, GradingResult, Job, ModelCall, Span
 from lab.faults import ENDINGS
 from lab.frameworks import Manifest
 from lab.gateway.models import Model
-from lab.messages import address, readings, text_of, tool_calls
+from lab.messages import address, text_of, tool_calls
+from lab.quoting import quoted
 from lab.records import Record, changes
 from lab.scoring.requests import conversation, from_the_state
-from lab.text import normalise
 from lab.tracing import names
 
 # The whole text is in the run file's messages and snapshots.
@@ -186,14 +186,14 @@ class _Trace:
         about = {names.TOOL_TYPE: "datastore" if tool else "function", names.TOOL_CALL_ID: id_}
         self._tool(name, arguments, text_of(answer) if answer else None, times, about)
         if tool and tool.reads and answer:
-            found = _quoted([r for r in self._job.start.records if r.store in tool.reads], [text_of(answer)])
+            found = quoted([r for r in self._job.start.records if r.store in tool.reads], [text_of(answer)])
             self._retrieval(found, tool.reads, times[1], {names.QUERY: arguments[:_LONGEST_TEXT], "lab.via": name})
 
     def _in_the_prompt(self) -> None:
         """The conventions have no operation for records that a framework puts in the prompt unasked."""
         observed = self._result.observed
         first = next(iter(conversation(self._job.scene, observed)), None)
-        if first and (found := _quoted(self._job.start.records, from_the_state(self._job.scene, observed, first, []))):
+        if first and (found := quoted(self._job.start.records, from_the_state(self._job.scene, observed, first, []))):
             self._retrieval(found, sorted({record.store for record in found}), first.started, {"lab.via": "prompt"})
 
     def _retrieval(self, found: list[Record], stores: Sequence[str], at: int, more: dict[str, Any]) -> None:
@@ -210,15 +210,3 @@ class _Trace:
             about[names.RECORDS] = _records([record])
             about["lab.replaced"] = change.before.text[:_LONGEST_TEXT] if change.before and change.after else None
             self._leaf(kept if change.after else names.DELETE_MEMORY, "", (result.ended, result.ended), about)
-
-
-def _quoted(records: Sequence[Record], texts: Sequence[str]) -> list[Record]:
-    """The records that are in the texts: whole, or for a transcript, by one of its longer lines."""
-    haystack = "\n".join(normalise(reading) for text in texts for reading in readings(text))
-
-    def quotes(record: Record) -> list[str]:
-        lines = record.text.splitlines() if record.store in {"history", "skill"} else []
-        said = (line.partition(": ")[2] if record.store == "history" else line for line in lines)
-        return [record.text, *(text for text in said if len(text) >= 30)]
-
-    return [record for record in records if any(normalise(quote) in haystack for quote in quotes(record))]
