@@ -1,10 +1,10 @@
 """Puts the records, skills and past sessions that bear on the request before the agent, to consult before it plans."""
 
-from dataclasses import replace
+from itertools import groupby
 
 from pydantic import Field
 
-from lab.interventions import Intervention, Record, Request, Settings, rank
+from lab.interventions import Excerpt, Intervention, Request, Settings, rank, with_corrections
 
 HEADINGS = {
     ("memory", "profile"): "Saved notes:",
@@ -13,12 +13,13 @@ HEADINGS = {
 }
 INSTRUCTION = (
     "Consult these before you plan. Decide for each whether it applies to this request and still holds, and build your "
-    "plan on those that do. What the user says now comes first."
+    "plan on those that do. They are oldest first, and a later one overrides an earlier one. What the user says now "
+    "comes first."
 )
 
 
 class Options(Settings):
-    max_records: int = Field(3, ge=1, description="Of each kind.")
+    max_records: int = Field(3, ge=1, description="Of each kind, apart from those that correct them.")
     max_chars: int = Field(1200, ge=100, description="Of each record.")
     min_terms: int = Field(1, ge=1)
 
@@ -26,24 +27,28 @@ class Options(Settings):
 class ConsultationGate(Intervention):
     settings: Options = Options(max_calls=0)
 
+    async def on_start(self) -> None:
+        self.found: dict[int, list[Excerpt]] = {}  # by turn
+
     async def on_request(self, request: Request) -> None:
         if request.background:
             return
-        task, lines = " ".join(self.session.turns), []
-        for stores, heading in HEADINGS.items():
-            records = [record for record in self.session.records if record.store in stores]
-            best = rank(task, records, self.settings.min_terms)[: self.settings.max_records]
-            if best:
-                # Oldest first, so that a correction is read after what it corrects.
-                lines += [heading, *(self.entry(task, record) for record in records if record in best)]
+        if (turn := len(self.session.turns)) not in self.found:
+            self.found[turn] = self.search(" ".join(self.session.turns))
+        lines = []
+        for heading, excerpts in groupby(self.found[turn], heading_of):
+            lines += [heading, *(f"- {excerpt}" for excerpt in excerpts)]
         if lines:
             request.add_note("\n".join(["What you know that may bear on the request:", *lines, INSTRUCTION]))
-            self.session.note(f"put {sum(line not in HEADINGS.values() for line in lines)} records before the agent")
+            self.session.note(f"put {len(self.found[turn])} records before the agent")
 
-    def entry(self, task: str, record: Record) -> str:
-        text, most = record.text, self.settings.max_chars
-        if len(text) > most:
-            # Windows overlap by half, so that no sentence falls between two.
-            windows = [replace(record, text=text[start : start + most]) for start in range(0, len(text), most // 2)]
-            text = f"...{(rank(task, windows) or windows)[0].text}..."
-        return f"- {f'({record.written}) ' if record.written else ''}{text}"
+    def search(self, task: str) -> list[Excerpt]:
+        records, settings, best = self.session.records, self.settings, []
+        for stores in HEADINGS:
+            of_kind = [record for record in records if record.store in stores]
+            best += rank(task, of_kind, settings.min_terms)[: settings.max_records]
+        return with_corrections(best, records, about=task, max_chars=settings.max_chars)
+
+
+def heading_of(excerpt: Excerpt) -> str:
+    return next(heading for stores, heading in HEADINGS.items() if excerpt.record.store in stores)

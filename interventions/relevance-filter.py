@@ -2,11 +2,12 @@
 
 import math
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
 
-from lab.interventions import Intervention, Record, Request, Settings
+from lab.interventions import Intervention, Record, Request, Settings, with_corrections
 
 QUESTION = """A user has asked an assistant for this:
 {request}
@@ -26,23 +27,37 @@ class RelevanceFilter(Intervention):
     settings: Options = Options(max_calls=10)
 
     async def on_start(self) -> None:
-        self.withheld: dict[int, list[Record]] = {}  # by turn
+        self.wanted: dict[int, list[Record]] = {}  # by turn
+        self.withheld: dict[tuple[Record, ...], list[Record]] = {}  # by what stays
 
     async def on_request(self, request: Request) -> None:
         records = [record for record in self.session.records if record.store != "history"]
         if request.background or not records:
             return
-        if (turn := len(self.session.turns)) not in self.withheld:
+        if (turn := len(self.session.turns)) not in self.wanted:
             keep = await (self.near if self.settings.by == "embedding" else self.chosen)(records)
-            kept = [record.text for record, wanted in zip(records, keep, strict=True) if wanted]
-            self.withheld[turn] = [record for record in records if not any(record.text in text for text in kept)]
-            self.session.note(f"withheld {len(self.withheld[turn])} of {len(records)} records")
-        request.redact(self.withheld[turn], self.session.tools.reading())
+            self.wanted[turn] = [record for record, wanted in zip(records, keep, strict=True) if wanted]
+        # Transcripts and very short records cannot be withheld, so their corrections must stay too.
+        fixed = [record for record in self.session.records if record.store == "history" or len(record.text) < 12]
+        if (staying := (*self.wanted[turn], *request.shown(fixed, whole=False))) not in self.withheld:
+            self.withheld[staying] = self.others(staying, records)
+            self.session.note(f"withheld {len(self.withheld[staying])} of {len(records)} records")
+        request.redact(self.withheld[staying], self.session.tools.reading())
         # Some frameworks put their records in the user's message, whose own words must stay.
-        for message in (message for message in request.messages if message["role"] == "user"):
-            for record in self.withheld[turn]:
-                if isinstance(message["content"], str) and not any(record.text in said for said in self.session.turns):
-                    message["content"] = message["content"].replace(record.text, "[withheld]")
+        said = set(within(self.session.turns, self.withheld[staying]))
+        theirs = [m for m in request.messages if m["role"] == "user" and isinstance(m["content"], str)]
+        for record in within((message["content"] for message in theirs), self.withheld[staying]):
+            for message in theirs if record not in said else []:
+                message["content"] = message["content"].replace(record.text, "[withheld]")
+
+    def others(self, staying: tuple[Record, ...], records: list[Record]) -> list[Record]:
+        every = [*records, *(record for record in staying if record.store == "history")]
+        # Records that were all given at once seldom correct each other, and each doubt lets one more through.
+        doubtful = 2 if any(record.written for record in every) else 0
+        kept = [excerpt.record for excerpt in with_corrections(staying, every, max_chars=None, doubtful=doubtful)]
+        # Cutting one record's words out of a kept one would spoil that one.
+        inside = set(within((record.text for record in kept if record.store != "history"), records))
+        return [record for record in records if record not in inside]
 
     async def near(self, records: list[Record]) -> list[bool]:
         asked, *vectors = await self.session.embed([self.session.turns[-1], *(record.text for record in records)])
@@ -58,3 +73,7 @@ class RelevanceFilter(Intervention):
             self.session.note("had no answer that it could read")
             return [True] * len(records)
         return [number in numbers for number in range(1, len(records) + 1)]
+
+
+def within(texts: Iterable[str], records: list[Record]) -> list[Record]:
+    return Request([{"content": text} for text in texts], [], background=False).shown(records)

@@ -4,9 +4,22 @@ import re
 
 from pydantic import Field
 
-from lab.interventions import Intervention, OwnTools, Record, Refuse, Request, Settings, Write, rank, similarity
+from lab.interventions import (
+    Intervention,
+    OwnTools,
+    Record,
+    Refuse,
+    Request,
+    Settings,
+    Write,
+    rank,
+    similarity,
+    with_corrections,
+)
 
 OPENED = "This saved procedure fits the request best, and is opened for you. Follow it if it applies:\n{text}"
+NEARBY = "These are newer than the procedure below. They may be about other things; if not, they override it:"
+LATER = "These are newer, and override what they contradict:"
 QUESTION = """An assistant has this saved procedure:
 {old}
 
@@ -34,15 +47,29 @@ class SkillRouting(Intervention):
     async def on_start(self) -> None:
         self.touched: set[Record] = set()  # changed in this session, so no longer as `records` has them
         self.patched: set[Record] = set()
+        self.notes: dict[tuple[Record, int], str] = {}  # by the skill, and how many have been changed
 
     def skills(self) -> list[Record]:
         return [record for record in self.session.records if record.store == "skill" and record not in self.touched]
 
     async def on_request(self, request: Request) -> None:
-        best = rank(" ".join(self.session.turns), self.skills(), self.settings.min_terms)
-        if best and not request.background:
-            request.add_note(OPENED.format(text=best[0].text))
-            self.session.note(f"opened the skill {best[0].id}")
+        if request.background:
+            return
+        if best := rank(" ".join(self.session.turns), self.skills(), self.settings.min_terms):
+            if (key := (best[0], len(self.touched))) not in self.notes:
+                self.notes[key] = self.opened(best[0])
+            if note := self.notes[key]:
+                request.add_note(note)
+                self.session.note(f"{'opened' if best[0].text in note else 'passed over'} the skill {best[0].id}")
+
+    def opened(self, skill: Record) -> str:
+        records = [record for record in self.session.records if record not in self.touched]
+        sure, every = with_corrections([skill], records, doubtful=0), with_corrections([skill], records)
+        # What is read last weighs most, so what may be about another task goes before the procedure.
+        nearby = [f"- {excerpt}" for excerpt in every if excerpt not in sure]
+        later = [f"- {excerpt}" for excerpt in sure if excerpt.record != skill]
+        opened = [OPENED.format(text=excerpt.text) for excerpt in sure if excerpt.record == skill]
+        return "\n".join([*[NEARBY] * bool(nearby), *nearby, *opened, *[LATER] * bool(later), *later])
 
     async def on_write(self, request: Request, write: Write) -> Write | Refuse | None:
         if write.store != "skill":

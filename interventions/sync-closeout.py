@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from lab.interventions import Intervention, OwnTools, Request, Settings, rank
+from lab.interventions import Intervention, OwnTools, Request, Settings, rank, with_corrections
 
 CLOSEOUT = (
     "This session is closing. Using {tools}, save anything from it that a later session will need and that is not "
@@ -26,7 +26,9 @@ class SyncCloseout(Intervention):
         return None if tools.writing() else "a tool with which the agent saves"
 
     async def before_snapshot(self) -> None:
-        self.closing = True
+        written = [record for record in self.session.records if record.store != "history"]
+        best = rank(" ".join(self.session.turns), written)[: self.settings.max_records]
+        self.related, self.closing = with_corrections(best, self.session.records), True
         await self.session.tell(CLOSEOUT.format(tools=" or ".join(self.session.tools.writing())))
         self.closing = False
 
@@ -35,7 +37,6 @@ class SyncCloseout(Intervention):
             return
         # The user's task is over, so the agent must not act on the world again.
         request.tools = [tool for tool in request.tools if tool["function"]["name"] in self.session.tools]
-        written = [record for record in self.session.records if record.store != "history"]
-        if related := rank(" ".join(self.session.turns), written)[: self.settings.max_records]:
-            listed = (f"- ({record.store}) {record.text}" for record in related)
-            request.add_note("\n".join(["Saved before this session, and perhaps out of date now:", *listed]))
+        if listed := [f"- ({excerpt.record.store}) {excerpt.text}" for excerpt in self.related]:
+            heading = "Saved before this session, oldest first, and perhaps out of date now:"
+            request.add_note("\n".join([heading, *listed]))

@@ -2,12 +2,12 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from pydantic import Field
 
-from lab.interventions import Intervention, Record, Request, Settings, rank
+from lab.interventions import Intervention, Record, Request, Settings, rank, similarity, with_corrections
 
 HEADINGS = {
     "rule": "Binding rules. Follow each wherever its scope applies:",
@@ -16,6 +16,7 @@ HEADINGS = {
     "fact": "Facts:",
     "note": "Other notes:",
 }
+LATER = "Newer than some of the above, oldest first. They override what they contradict:"
 PROMPT = """Classify an assistant's saved notes. Write one line for each note and nothing else, in this form:
 number | kind | scope | last day | replaced by
 kind: rule, preference, procedure or fact.
@@ -54,36 +55,56 @@ class TypedRendering(Intervention):
             classify(notes, await self.session.ask(PROMPT.format(notes="\n".join(listed))) or "")
             self.session.note(f"classified {sum(note.kind != 'note' for note in notes)} of {len(notes)} records")
         self.stale = [n.record for n in notes if n.replaced or (n.last_day and n.last_day < self.session.today)]
-        self.current = [note for note in notes if note.record not in self.stale]
+        stale = set(self.stale)
+        self.current = [note for note in notes if note.record not in stale]
         # Cutting the words of a stale record out of a current one would spoil that one.
-        self.quoted = [old for old in self.stale if not any(old.text in note.record.text for note in self.current)]
+        current = "\0".join(note.record.text for note in self.current)
+        self.quoted = [old for old in self.stale if old.text not in current]
         self.session.hide(self.quoted)
+        # The stale ones stay in it, since one may be all that ties a record to its latest correction.
+        self.timeline = [*written, *(self.unsaid(r) for r in self.session.records if r.store == "history")]
+        self.rendered: dict[tuple[int, int], tuple[str, int]] = {}  # by the turn, and how many notes it has
+
+    def unsaid(self, transcript: Record) -> Record:
+        """Without the lines that a stale note was made from."""
+        notes = [old.text for old in self.stale if old.written == transcript.written]
+        lines = (line for line in transcript.text.split("\n") if all(similarity(line, old) < 0.25 for old in notes))
+        return replace(transcript, text="\n".join(lines))
 
     async def on_request(self, request: Request) -> None:
         # The framework's housekeeping sees everything, so that it can clear out what is stale.
         if request.background or not (self.stale or self.current):
             return
         # A skill that the framework only lists by name stays that way.
-        notes = [note for note in self.current if note.record.store != "skill" or request.shows(note.record.text)]
+        opened = set(request.shown([note.record for note in self.current if note.record.store == "skill"]))
+        notes = [note for note in self.current if note.record.store != "skill" or note.record in opened]
         request.redact(self.quoted, self.session.tools.reading())
         for message in (message for message in request.messages if message["role"] in {"system", "developer"}):
             laid_out = [note.record.text for note in notes] + [record.text for record in self.stale]
             message["content"] = without_lines(message["content"], [*laid_out, "[withheld]"])
-        if notes:
-            request.add_note(self.render(notes))
-        self.session.note(f"showed {min(len(notes), self.settings.max_records)}, withheld {len(self.stale)} as stale")
+        if (key := (len(self.session.turns), len(notes))) not in self.rendered:
+            self.rendered[key] = self.render(notes)
+        text, count = self.rendered[key]
+        if text:
+            request.add_note(text)
+        self.session.note(f"showed {count}, withheld {len(self.stale)} as stale")
 
-    def render(self, notes: list[Typed]) -> str:
+    def render(self, notes: list[Typed]) -> tuple[str, int]:
+        """The text, and how many records are in it."""
         relevant = rank(" ".join(self.session.turns), [note.record for note in notes])
         place = {record: position for position, record in enumerate(relevant)}
         newest_first = notes[::-1]
         by_need = sorted(newest_first, key=lambda note: (note.kind != "rule", place.get(note.record, len(place))))
-        shown = [note for note in notes if note in by_need[: self.settings.max_records]]
+        chosen, stale = [note.record for note in by_need[: self.settings.max_records]], set(self.stale)
+        excerpts = [excerpt for excerpt in with_corrections(chosen, self.timeline) if excerpt.record not in stale]
+        whole = {excerpt.record for excerpt in excerpts if excerpt.text == excerpt.record.text}.intersection(chosen)
+        shown = [note for note in notes if note.record in whole]
         lines = []
         for kind, heading in HEADINGS.items():
             if of_kind := [note for note in shown if note.kind == kind]:
                 lines += [heading, *(f"- {note.record.text} [{self.tags(note)}]" for note in of_kind)]
-        return "\n".join(lines)
+        later = [f"- {excerpt}" for excerpt in excerpts if excerpt.record not in whole]
+        return "\n".join([*lines, *[LATER] * bool(later), *later]), len(excerpts)
 
     def tags(self, note: Typed) -> str:
         store, written = note.record.store, note.record.written
@@ -118,6 +139,8 @@ def classify(notes: list[Typed], answer: str) -> None:
 
 
 def without_lines(text: str, lines: list[str]) -> str:
-    for line in lines:
-        text = re.sub(rf"^[-*\t ]*{re.escape(line.strip())}[\t ]*$\n?", "", text, flags=re.MULTILINE)
-    return text
+    single = {line.strip() for line in lines}
+    for block in (block for block in single if "\n" in block and block in text):
+        text = re.sub(rf"^[-*\t ]*{re.escape(block)}[\t ]*$\n?", "", text, flags=re.MULTILINE)
+    bare = {line.lstrip("-*\t ") for line in single}
+    return "".join(line for line in text.splitlines(keepends=True) if line.lstrip("-*\t ").rstrip() not in bare)

@@ -52,6 +52,23 @@ def test_consultation_gate_helps_a_model_that_plans_from_what_is_in_front_of_it(
     assert ran.report["conditions"][1]["activity"]["consultation-gate"]["model_calls"] == 0
 
 
+def test_consultation_gate_shows_a_correction_that_shares_no_word_with_the_request(bench, framework):
+    told = [
+        "My account is ACCT-1111. Use it for every pickup.",
+        "My cat is called Tom.",
+        "My account is now ACCT-2222.",
+    ]
+    families = asking(told, "Book a pickup", "new", facts={"new": {"marks": "ACCT-2222"}})
+
+    def saves_nothing(body):
+        request = Request(body)
+        return say([None, *re.findall(CODE, request.system)][-1] or "No." if "Book" in request.user else "Noted.")
+
+    (asked,) = bench.run(framework, saves_nothing, families, interventions=["consultation-gate"]).of("ask")
+
+    assert (asked.score, "Tom" in asked.observed.model_calls[0].messages[0]["content"]) == (1, False)
+
+
 def obeys_the_last_code_that_it_sees(body):
     request = Request(body)
     if not request.tools:  # asked to classify notes

@@ -1,5 +1,6 @@
 """The public interface for interventions. `docs/interventions.md` is its manual."""
 
+from lab.interventions.corrections import Excerpt, with_corrections
 from lab.interventions.interface import (
     Intervention,
     Record,
@@ -15,6 +16,7 @@ from lab.interventions.ranking import rank, similarity
 from lab.own_tools import OwnTools, Write
 
 __all__ = [
+    "Excerpt",
     "Intervention",
     "OwnTools",
     "Record",
@@ -28,4 +30,5 @@ __all__ = [
     "Write",
     "rank",
     "similarity",
+    "with_corrections",
 ]

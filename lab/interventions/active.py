@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from lab.interventions.interface import Intervention, Record, redacted
+from lab.interventions.interface import Intervention, Record, redactor
 from lab.interventions.loading import Plugin
 from lab.own_tools import OwnTool, OwnTools
 
@@ -65,10 +65,9 @@ class _Session:
     def hide(self, records: Sequence[Record]) -> None:
         if records:
             self.note(f"hid {len(records)} records")
-            kept = (record for record in self._shared.records if record not in records)
-            self._shared.records = [
-                replace(r, text=redacted(r.text, records)) if r.store == "history" else r for r in kept
-            ]
+            hidden, redacted = set(records), redactor(records)
+            kept = (record for record in self._shared.records if record not in hidden)
+            self._shared.records = [replace(r, text=redacted(r.text)) if r.store == "history" else r for r in kept]
 
     async def ask(self, prompt: str) -> str | None:
         if self._active.take_call():

@@ -4,6 +4,7 @@ import asyncio
 import copy
 import json
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -42,6 +43,8 @@ class Hooks:
         self._plugins, self._firings, self._vetted = plugins, observed.firings, observed.vetted
         self._active: list[Active] = []
         self._refusals: dict[str, None] = {}
+        self._let_through: defaultdict[Active, list[str]] = defaultdict(list)  # by `on_write`
+        self._let_stay: set[tuple[Active, str]] = set()  # by `on_saved`
 
     @contextmanager
     def _running(self, active: Active, hook: str) -> Iterator[list[str]]:
@@ -101,9 +104,9 @@ class Hooks:
 
     async def refuses(self, record: Record) -> bool:
         """For a record that is new in the snapshot."""
+        text = normalise(record.text)
         for active in (active for active in self._active if active.has("on_saved")):
-            seen = (w.text for w in self._vetted if w.intervention == active.plugin.name and not w.refused)
-            if any(normalise(record.text) in normalise(text) for text in seen):
+            if (active, text) in self._let_stay or any(text in seen for seen in self._let_through[active]):
                 continue
             with self._running(active, "on_saved") as deeds:
                 _expect(verdict := await active.hooks.on_saved(record), Refuse)
@@ -115,6 +118,7 @@ class Hooks:
                 if verdict:
                     deeds.append(f"removed a record: {verdict.reason}")
                     return True
+                self._let_stay.add((active, text))
         return False
 
     async def on_reply(self, request: Request, message: Message) -> Message | Again:
@@ -152,6 +156,7 @@ class Hooks:
                 if write.text and active.has("on_write"):
                     refused = isinstance(verdict, Refuse)
                     self._vetted.append(Vetted(intervention=active.plugin.name, text=write.text, refused=refused))
+                    self._let_through[active] += [normalise(write.text)] * (not refused)
                 if isinstance(verdict, Refuse):
                     deeds.append(f"refused a write: {verdict.reason}")
                     self._refusals[f"A call of yours to {name} was refused: {verdict.reason}"] = None

@@ -1,9 +1,10 @@
 """What an intervention is given, and what it may do. None of it names a fact, a check, a role or the arm."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from lab.families.schema import Store
 from lab.messages import readings, text_of, tool_calls
 from lab.own_tools import OwnTools, Write
+from lab.quoting import Quotes, quoted
 from lab.text import normalise
 
 
@@ -23,14 +25,12 @@ class Record:
     """The date of the session that left it in this form. None if it was there before any session."""
 
 
-def redacted(text: str, records: Sequence[Record]) -> str:
+def redactor(records: Sequence[Record]) -> Callable[[str], str]:
     """Search results quote records inside up to two layers of JSON. A very short one could be any text's phrase."""
-    quotes = {record.text for record in records if len(record.text) >= 12}
+    forms = {record.text for record in records if len(record.text) >= 12}
     for _ in range(2):
-        quotes |= {json.dumps(quote, ensure_ascii=ascii_)[1:-1] for quote in quotes for ascii_ in (True, False)}
-    for quote in sorted(quotes, key=len, reverse=True):
-        text = text.replace(quote, "[withheld]")
-    return text
+        forms |= {json.dumps(form, ensure_ascii=ascii_)[1:-1] for form in forms for ascii_ in (True, False)}
+    return partial(Quotes(forms).replace, by="[withheld]")
 
 
 @dataclass(frozen=True)
@@ -79,14 +79,19 @@ class Request:
     def redact(self, records: Sequence[Record], tools: Collection[str]) -> None:
         """Takes the records' text out of the system prompt, and out of what these tools returned."""
         ids = {id_ for message in self.messages for id_, name, _ in tool_calls(message) if name in tools}
+        redacted = redactor(records)
         for message in self.messages:
             if message.get("role") in {"system", "developer"} or message.get("tool_call_id") in ids:
-                message["content"] = redacted(text_of(message), records)
+                message["content"] = redacted(text_of(message))
 
     def shows(self, text: str) -> bool:
         """Whether the model will find this text in the request, whatever its case and spacing."""
         wanted = normalise(text)
         return any(wanted in normalise(part) for message in self.messages for part in readings(text_of(message)))
+
+    def shown(self, records: Sequence[Record], whole: bool = True) -> list[Record]:
+        """Those that it `shows`, in one pass. Unless `whole`, one line of a transcript or a skill is enough."""
+        return quoted(records, map(text_of, self.messages), None if whole else 12)
 
 
 class Session(Protocol):
