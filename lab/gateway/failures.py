@@ -121,11 +121,11 @@ def declare(error: Exception, received: Mapping[str, Any], route: Route) -> Ende
     # First, since such an error may quote the request, which may speak of anything.
     if (status == _BY_A_FILTER and sent != status) or (status not in {401, 429} and _FILTERED.search(said)):
         return Ended("filtered", detail)
-    detail = f"{detail} {proxies.named(route.url)}".strip()
+    detail = _followed(detail, proxies.named(route.url))
     if status in {401, 403} or _BAD_KEY.search(said):
-        return Ended("access", f"{detail} {route.model.if_refused}".strip())
+        return Ended("access", _followed(detail, route.model.if_refused))
     if status == 404 or (status in {200, 400, 422} and UNKNOWN_MODEL.search(said)):
-        return Ended("access", f"{detail} Check the name {route.model.name}, and the address.")
+        return Ended("access", _followed(detail, f"Check the name {route.model.name}, and the address."))
     if status in {402, 407} or _NO_CREDIT.search(said):
         return Ended("access", detail)
     sizes = _SIZES.search(said)
@@ -160,6 +160,10 @@ def as_object(body: object) -> dict[str, Any]:
         body = json.loads(body) if isinstance(body, str) else body
     body = body[0] if isinstance(body, list) and body else body
     return body if isinstance(body, dict) else {}
+
+
+def _followed(detail: str, advice: str) -> str:
+    return f"{detail.rstrip('.')}. {advice}" if advice else detail
 
 
 def _words(error: object) -> str:

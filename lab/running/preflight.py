@@ -52,5 +52,5 @@ def check_models(study: Study, models: Sequence[Model], spent: Spent, on_a_clust
 
 
 def _reason(fault: Ended) -> str:
-    detail = without_this_machine(fault.detail)
-    return detail.rstrip(".") if isinstance(fault, Unreachable) else f"{ENDINGS[fault.ending].meaning} ({detail})"
+    detail = without_this_machine(fault.detail).rstrip(".")
+    return detail if isinstance(fault, Unreachable) else f"{ENDINGS[fault.ending].meaning} ({detail})"
