@@ -1,24 +1,30 @@
-"""Builds a user's working copy into a package, and writes nothing in their folder."""
+"""Builds a folder of source into a package, and writes nothing in a user's folder."""
 
 import hashlib
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from email import message_from_bytes
 from pathlib import Path
+from typing import Any
 
 from lab import installers
 from lab.errors import BuildFailed
 from lab.messages import address
 from lab.places import cache_dir, cached
 
+Say = Callable[[str], None]
+
+_METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
 _NO_SOURCE = {".git", ".venv", "venv", "node_modules", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
 
 
@@ -30,43 +36,82 @@ class Built:
     content: bytes
     hash: str
     """Of the files in the package, so that a change which does not reach it makes no new version."""
+    python: str = ""
+    requires: Sequence[str] = ()
 
 
-def wheel(folder: Path) -> Built:
-    failure = f"The working copy in {folder} could not be built."
+def wheel(folder: Path, package: str, called: str, as_tree: bool, say: Say) -> Built:
+    """Its own wheel if it builds one and `as_tree` is false, or else its source tree. Messages name it `called`."""
+    from lab import source_trees
+
+    failure = f"{called} could not be built."
     try:
         sources = {name: _sha((folder / name).read_bytes()) for name in _sources(folder)}
     except OSError as error:
         raise BuildFailed(f"{failure} {error}") from None
+    # Fixed times give equal wheels. The copy has no git history from which to derive a version.
+    fixed = {"SOURCE_DATE_EPOCH": "315532800", "SETUPTOOLS_SCM_PRETEND_VERSION": "0"}
+    env = {key: os.environ.get(key, value) for key, value in fixed.items()}
 
     def fill(target: Path) -> None:
+        say(f"Building {package} from its source, once for each change")
         with tempfile.TemporaryDirectory(dir=target) as copy:
             for name in sources:
                 Path(copy, name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(folder / name, Path(copy, name))
-            # Fixed times give equal wheels. The copy has no git history from which to derive a version.
-            env = {"SOURCE_DATE_EPOCH": "315532800", "SETUPTOOLS_SCM_PRETEND_VERSION": "0"}
-            arguments = ["build", "--wheel", "--python", sys.executable, "--out-dir", str(target)]
-            installers.uv(arguments, Path(copy), failure, **{k: os.environ.get(k, v) for k, v in env.items()})
+            refusal = None
+            if not as_tree:
+                try:
+                    arguments = ["build", "--wheel", "--python", sys.executable, "--out-dir", str(target)]
+                    installers.uv(arguments, Path(copy), "", **env)
+                    return
+                except BuildFailed as error:
+                    refusal = _last_error(str(error))
+            source_trees.pack(Path(copy), sources, package, target, failure, env)
+            if refusal is not None:
+                say(f"It builds no wheel{refusal}, so its source tree goes on the path")
 
-    file = next(cached(cache_dir() / "wheels" / address([sources, sys.implementation.cache_tag]), fill).glob("*.whl"))
+    key = address([sources, sys.implementation.cache_tag, package, as_tree])
+    file = next(cached(cache_dir() / "wheels" / key, fill).glob("*.whl"))
     with zipfile.ZipFile(file) as archive:
         members = {name: _sha(archive.read(name)) for name in archive.namelist()}
+        about = message_from_bytes(archive.read(next(filter(_METADATA.fullmatch, members))))
     name, version = file.name.split("-")[:2]
-    return Built(name, version, file.name, file.read_bytes(), address(members)[:12])
+    python, requires = about.get("Requires-Python", ""), about.get_all("Requires-Dist", [])
+    return Built(name, version, file.name, file.read_bytes(), address(members)[:12], python, requires)
 
 
-def tarball(folder: Path, conda: Sequence[str]) -> Built:
-    """Packed as it stands: its build scripts would write in the folder."""
-    with tempfile.TemporaryDirectory() as target:
-        arguments = ["pack", "--ignore-scripts", str(folder.resolve())]
-        installers.npm(arguments, Path(target), f"The working copy in {folder} could not be packed.", conda)
-        file = next(Path(target).glob("*.tgz"))
+def _last_error(log: str) -> str:
+    errors = re.findall(r"\w*Error: .*", log)
+    return f" ({errors[-1].strip()})" if errors else ""
+
+
+def tarball(folder: Path, called: str, conda: Sequence[str], commit: str = "") -> Built:
+    """A user's folder is packed as it stands, as its build would write in it. The lab's copy of a `commit` is built."""
+    failure = f"{called} could not be packed."
+
+    def fill(target: Path) -> None:
+        if commit and {"prepare", "prepack"} & _about(folder, failure).get("scripts", {}).keys():
+            installers.npm(["install"], folder, failure, conda)
+        installers.npm(
+            ["pack", *([] if commit else ["--ignore-scripts"]), str(folder.resolve())], target, failure, conda
+        )
+
+    with tempfile.TemporaryDirectory() as spare:
+        target = cached(cache_dir() / "tarballs" / commit if commit else Path(spare, "packed"), fill)
+        file = next(target.glob("*.tgz"))
         content = file.read_bytes()
     with tarfile.open(fileobj=io.BytesIO(content)) as archive:
         members = {entry.name: _sha(data.read()) for entry in archive if (data := archive.extractfile(entry))}
-    about = json.loads((folder / "package.json").read_bytes())
+    about = _about(folder, failure)
     return Built(about["name"], about["version"], file.name, content, address(members)[:12])
+
+
+def _about(folder: Path, failure: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / "package.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        raise BuildFailed(f"{failure} It has no package.json that can be read.") from None
 
 
 def _sources(folder: Path) -> Iterator[str]:

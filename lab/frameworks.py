@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +12,13 @@ from typing import Any, Self
 from pydantic import create_model
 
 from lab import releases, settings
+from lab.checkouts import Say
 from lab.errors import BadInput, suggest
 from lab.installers import LOCK, locked
 from lab.manifest import Manifest as Manifest
-from lab.places import shipped, typed_path
+from lab.places import shipped, typed_path, without_this_machine
 from lab.releases import RELEASE, REQUIREMENTS
+from lab.sources import GIT, Repository
 from lab.yamlfile import Document
 
 MANIFEST = "framework.yaml"
@@ -27,7 +30,7 @@ _TYPES = {"string": str, "integer": int, "number": float, "boolean": bool}
 class Framework:
     manifest: Manifest
     files: dict[str, bytes]
-    """All that a machine needs to build it, a working copy's package included."""
+    """All that a machine needs to build it, a package that was built from source included."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -81,6 +84,10 @@ class Framework:
         texts = {key: item.default for key, item in declared.items()} | given
         return dict(settings.validate(create_model("Settings", **fields), texts, self.manifest.name))
 
+    def needs_source(self, given: Mapping[str, str]) -> bool:
+        keys = {key for key, setting in self.manifest.settings.items() if setting.needs_source} & given.keys()
+        return bool(keys) and self.settings({key: given[key] for key in keys}) != self.settings({})
+
 
 def digest(files: dict[str, bytes]) -> str:
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
@@ -91,15 +98,16 @@ def known() -> dict[str, Path]:
     return {path.parent.name: path.parent for path in sorted(shipped("frameworks").glob(f"*/{MANIFEST}"))}
 
 
-def find(name: str) -> Framework:
-    """`name` may end in `@VERSION` or `@FOLDER`, for another release of its package or a working copy."""
+def find(name: str, given: Mapping[str, str] | None = None, say: Say = lambda _: None) -> Framework:
+    """`name` may end in `@VERSION`, `@FOLDER` or `@git+URL#REF`. The settings `given` may call for its source too."""
     base, wanted = _split(name)
     if not (folder := _folder(base)):
         raise BadInput(f"There is no framework or folder called {base!r}. {suggest(base, known())}")
     framework = Framework.read(folder)
-    if wanted is None:
+    as_tree = framework.needs_source(given or {})
+    if wanted is None and not as_tree:
         return framework
-    files = releases.swap(framework.manifest, framework.files, wanted)
+    files = releases.swap(framework.manifest, framework.files, wanted, as_tree, say)
     return Framework(releases.described(framework.manifest, files), files)
 
 
@@ -108,6 +116,33 @@ def label(name: str, framework: Framework) -> str:
     base, wanted = _split(name)
     version = "" if wanted is None else f"@{framework.manifest.version}"
     return f"{base}{version}" if base in known() else f"{framework.manifest.name}{version}#{framework.hash[:6]}"
+
+
+def editable(name: str) -> str | None:
+    """`name` with whole paths, or null for a release or a commit, which does not change."""
+    base, wanted = _split(name)
+    if wanted is not None and (releases.is_a_version(wanted) or wanted.startswith(GIT)):
+        return None
+    base = base if base in known() else str(typed_path(base).resolve())
+    return base if wanted is None else f"{base}@{typed_path(wanted).resolve()}"
+
+
+def for_sharing(text: str, name: str) -> str:
+    """A text about `name`, without the paths and credentials that `name` holds."""
+    base, wanted = _split(name)
+    paths = [] if base in known() else [base]
+    if wanted and wanted.startswith(GIT):
+        repository = Repository.parse(wanted)
+        text = text.replace(wanted, str(repository.without_credentials()))
+        paths += [repository.url] if repository.is_local else []
+    elif wanted and not releases.is_a_version(wanted):
+        paths.append(wanted)
+    for path in paths:
+        whole = typed_path(path).resolve()
+        forms = {form for form in (path, str(typed_path(path)), str(whole)) if form.startswith(("/", "~"))}
+        for form in sorted(forms, key=len, reverse=True):
+            text = re.sub(rf"(?<![\w./]){re.escape(form)}", f"./{whole.name}".replace("\\", "/"), text)
+    return without_this_machine(text)
 
 
 def _folder(name: str) -> Path | None:

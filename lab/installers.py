@@ -1,4 +1,4 @@
-"""Runs the package managers on the host, with the user's own settings for each: uv, rattler and npm."""
+"""Runs the package managers on the host, with the user's own settings for each: uv, rattler, npm and git."""
 
 import asyncio
 import json
@@ -16,6 +16,8 @@ from lab.places import cache_dir, cached
 
 LOCK = "package-lock.json"
 _QUIET = {"DO_NOT_TRACK": "1", "SCARF_ANALYTICS": "false", "NO_COLOR": "1"}
+# Set inside a git hook. They would turn a command that is meant for the cache on the user's own repository.
+_OF_A_REPOSITORY = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
 _NPM_OPTIONS = ["--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"]
 
 
@@ -23,7 +25,7 @@ def _run(command: Sequence[str], folder: Path, failure: str, env: Mapping[str, s
     done = subprocess.run(
         command,
         cwd=folder,
-        env={**os.environ, **_QUIET, **env},
+        env={**{k: v for k, v in os.environ.items() if k not in _OF_A_REPOSITORY}, **_QUIET, **env},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -40,6 +42,15 @@ def uv(arguments: Sequence[str], folder: Path, failure: str, **env: str) -> str:
     from uv import find_uv_bin
 
     return _run([find_uv_bin(), *arguments], folder, failure, env)
+
+
+def git(arguments: Sequence[str], folder: Path, failure: str) -> str:
+    """It runs none of the user's hooks, asks for no password, and gives the same files on every machine."""
+    if not (program := shutil.which("git")):
+        raise BuildFailed("There is no git on the PATH. Install it, or give a folder that holds the source.")
+    options = [f"core.hooksPath={os.devnull}", "core.autocrlf=false", "core.fsmonitor=false", "gc.auto=0"]
+    command = [program, *(part for option in options for part in ("-c", option)), *arguments]
+    return _run(command, folder, failure, {"GIT_TERMINAL_PROMPT": "0"})
 
 
 def conda(specs: Sequence[str], target: Path, seen_at: str, machine: str | None = None, glibc: str = "") -> None:

@@ -21,10 +21,23 @@ def _is_a_pattern(text: str) -> str:
     return text
 
 
+def minors(pythons: str) -> list[int]:
+    """The N of each Python 3.N in a range, from the lab's own lowest up."""
+    from packaging.specifiers import SpecifierSet
+
+    return [minor for minor in range(11, 30) if SpecifierSet(pythons).contains(f"3.{minor}.99")]
+
+
+def lowest_python(pythons: str) -> str:
+    return f"3.{min(minors(pythons), default=11)}"
+
+
 class Setting(Form):
     type: Kind | Literal["file"]
     """A `file` is given by its path, and the driver gets its text."""
     default: str
+    needs_source: bool = False
+    """Any other value needs files that the package's wheel lacks, so its source tree is installed instead."""
 
 
 class RecordFiles(Form):
@@ -93,7 +106,7 @@ class Manifest(Form):
     summary: str = ""
     python: str = ">=3.11"
     package: str | None = Field(None, pattern=r"^[\w@][\w./-]*$")
-    """The package that `NAME@VERSION` swaps: one of `npm`, or else one of requirements.txt."""
+    """The package that `NAME@...` swaps: one of `npm`, or else a Python package."""
     conda: Many[Annotated[str, Field(pattern=r"^[\w.-]+==[\w.+]+$")]] = []
     """Packages from conda-forge, as `name==version`. Their programs are on the PATH."""
     npm: dict[str, str] = {}

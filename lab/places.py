@@ -41,7 +41,7 @@ def building(target: Path) -> Iterator[None]:
         yield
 
 
-def cached(target: Path, fill: Callable[[Path], None]) -> Path:
+def cached(target: Path, fill: Callable[[Path], object]) -> Path:
     """Makes a folder of the cache whole or not at all."""
     try:
         with building(target):

@@ -12,8 +12,8 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 
 def split(spec: str) -> tuple[str, dict[str, str]]:
-    # A name may hold a colon of its own, as `ollama/qwen3:8b` does.
-    match = re.fullmatch(r"(.*?):\s*([\w.-]+\s*=.*)", spec.strip(), re.DOTALL)
+    # A name may hold a colon of its own, as `ollama/qwen3:8b` does, and a repository's password an equals sign too.
+    match = re.fullmatch(r"((?:.*?@git\+\w+://[^/]*)?+.*?):\s*([\w.-]+\s*=.*)", spec.strip(), re.DOTALL)
     return (match[1], pairs(match[2], match[1])) if match else (spec.strip(), {})
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from lab import frameworks, settings
+from lab.checkouts import Say
 from lab.episodes import Limits
 from lab.errors import BadInput, BuildFailed
 from lab.families.files import FamilyFile
@@ -16,7 +17,7 @@ from lab.gateway.models import Model, resolve
 from lab.interventions.loading import Plugin
 from lab.messages import address
 from lab.own_tools import OwnTools
-from lab.places import typed_path, without_this_machine
+from lab.places import typed_path
 from lab.yamlfile import read_prompt
 
 
@@ -120,6 +121,7 @@ def cross(
     base_url: str | None,
     variants: Sequence[Sequence[Plugin]] = ((),),
     unbuilt: dict[str, str] | None = None,
+    say: Say = lambda _: None,
 ) -> list[tuple[Condition, Parts]]:
     """Every framework with every model and every set of interventions. One that is named twice runs once.
 
@@ -130,7 +132,7 @@ def cross(
     for spec in framework_specs:
         name, given = settings.split(spec)
         try:
-            framework = frameworks.find(name)
+            framework = frameworks.find(name, given, say)
         except BuildFailed as error:
             failures[name] = error
             continue
@@ -154,7 +156,7 @@ def cross(
     for name, failure in failures.items():
         if unbuilt is None or not crossed:
             raise failure
-        unbuilt[without_this_machine(name)] = without_this_machine(str(failure))
+        unbuilt[frameworks.for_sharing(name, name)] = frameworks.for_sharing(str(failure), name)
     return list(crossed.values())
 
 

@@ -26,6 +26,7 @@ Record = dict[str, str]
 
 TARGETS = {"memory": "memory", "profile": "user"}
 FILES = {"memory": "memories/MEMORY.md", "profile": "memories/USER.md", "skill": "skills/**/[!.]*"}
+BUNDLED_SKILLS = Path(inspect.getfile(AIAgent)).with_name("skills")
 SMALLEST_WINDOW = 64_000  # Hermes refuses to start below this. The gateway reports a real overflow.
 # How Hermes's reasons for ending a turn begin.
 ANSWERED = ("text_response", "fallback_prior_turn_content", "partial_stream_recovery")
@@ -44,7 +45,12 @@ class Driver:
             # After 0.19, a thread would name each session with a model call that races the turn's.
             "auxiliary": {"title_generation": {"enabled": False}},
         }
-        for key, value in settings.items():
+        if settings["bundled_skills"]:
+            # Read where they lie, so that both arms have them and none counts as a record.
+            if not any(BUNDLED_SKILLS.rglob("SKILL.md")):
+                raise RuntimeError("This source of Hermes has no bundled skills in skills/.")
+            self.config["skills"] = {"external_dirs": [str(BUNDLED_SKILLS)]}
+        for key, value in (item for item in settings.items() if "." in item[0]):
             section, name = key.split(".")
             self.config.setdefault(section, {})[name] = value
         self._save_config()

@@ -58,8 +58,10 @@ background:
   - Review the conversation above
   - You are a summarization agent
 
-# Keys of Hermes's own config.yaml, with its defaults.
 settings:
+  # Its wheel has none of them.
+  bundled_skills: {type: boolean, default: false, needs_source: true}
+  # Keys of Hermes's own config.yaml, with its defaults.
   memory.memory_char_limit: {type: integer, default: 2200}
   memory.user_char_limit: {type: integer, default: 1375}
   memory.nudge_interval: {type: integer, default: 10}

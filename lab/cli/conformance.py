@@ -20,7 +20,7 @@ _WORDS = {True: "passed", False: "FAILED", None: "unknown"}
 def conforms(spec: str, sandbox: str) -> bool:
     """Whether no step failed. An unknown one is no failure."""
     # The stand-in answers in this process, so the address is never used.
-    ((condition, parts),) = study.cross([spec], ["openai/scripted"], "http://127.0.0.1/v1")
+    ((condition, parts),) = study.cross([spec], ["openai/scripted"], "http://127.0.0.1/v1", say=say)
     manifest = parts.framework.manifest
     with busy("Preparing the sandbox"):
         (build,) = kinds.prepare(sandbox, [parts.framework], say)

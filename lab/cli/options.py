@@ -1,7 +1,6 @@
 """The arguments and options that several commands take."""
 
 import math
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -25,8 +24,10 @@ Judge = Annotated[str | None, typer.Option(metavar="MODEL", help="Grades `judge`
 Data = Annotated[list[str] | None, typer.Option(metavar="PATH", help="A public data set's file or folder.")]
 Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Take an even sample of each suite.")]
 Folders = Annotated[
-    list[Path] | None,
-    typer.Option("--framework", metavar="PATH", help="A framework's folder, if this machine never ran it."),
+    list[str] | None,
+    typer.Option(
+        "--framework", metavar="PATH|NAME@SOURCE", help="As the run was given it, if this machine never ran it."
+    ),
 ]
 Plugins = Annotated[
     list[str] | None,

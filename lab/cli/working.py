@@ -10,11 +10,11 @@ from typing import NoReturn
 
 import typer
 
+from lab import frameworks, settings
 from lab.cli.progress import progress
 from lab.cli.reading import print_report
 from lab.cli.terminal import say
 from lab.families.files import FamilyFile
-from lab.frameworks import Framework
 from lab.interventions.loading import load
 from lab.runfile.writing import RunWriter
 from lab.running.again import models_again, parts_again
@@ -33,7 +33,7 @@ class Again:
     """The options with which work on a run is taken up again."""
 
     base_url: str | None = None
-    folders: Sequence[Path] | None = None
+    folders: Sequence[str] | None = None
     plugins: Sequence[str] | None = None
     max_cost: float | None = None
     max_tokens: int | None = None
@@ -46,7 +46,8 @@ class Again:
         return study
 
     def parts(self, study: Study, any_driver: bool = False) -> list[Parts]:
-        folders, plugins = [Framework.read(folder) for folder in self.folders or []], load(self.plugins or [])
+        folders = [frameworks.find(*settings.split(spec), say) for spec in self.folders or []]
+        plugins = load(self.plugins or [])
         return [parts_again(condition, folders, plugins, any_driver) for condition in study.conditions]
 
 

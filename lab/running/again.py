@@ -40,7 +40,8 @@ def models_again(study: Study, base_url: str | None) -> None:
 
 
 def _framework(condition: Condition, folders: Sequence[Framework], any_driver: bool) -> Framework:
-    shipped = [frameworks.find(name) for name in frameworks.known() if name == condition.framework_name]
+    names = [name for name in frameworks.known() if name == condition.framework_name]
+    shipped = [frameworks.find(name, condition.framework_settings) for name in names]
     same = (framework for framework in [*folders, *shipped] if framework.hash == condition.framework_hash)
     if framework := next(same, None) or staged(condition.framework_hash):
         return framework
@@ -49,7 +50,7 @@ def _framework(condition: Condition, folders: Sequence[Framework], any_driver: b
             return framework
     raise BadInput(
         f"This run used {condition.framework_name} {condition.framework_version} with the hash "
-        f"{condition.framework_hash}, and no framework here has it. Give its unchanged folder with --framework."
+        f"{condition.framework_hash}, and no framework here has it. Give it, unchanged, with --framework."
     )
 
 

@@ -9,8 +9,10 @@ from typing import Any
 from lab import frameworks, settings
 from lab.errors import BadInput
 from lab.families.files import FamilyFile
+from lab.frameworks import Framework
 from lab.messages import address
-from lab.places import cache_dir, typed_path
+from lab.places import cache_dir
+from lab.releases import RELEASE
 from lab.sandbox.build import staged
 from lab.study import Study
 from lab.yamlfile import Document
@@ -32,12 +34,10 @@ def note(study: Study, families: Sequence[FamilyFile], framework_specs: Sequence
     for file in families:
         if (path := Path(file.document.label)).is_file():
             known["families"][file.name] = [str(path.resolve()), Document.read(path).text]
-    for name in (settings.split(spec)[0] for spec in framework_specs):
-        head, at, tail = ("", "", name) if typed_path(name).is_dir() else name.rpartition("@")
-        if tail in frameworks.known() or typed_path(tail).is_dir():  # a release does not change
-            where = tail if tail in frameworks.known() and not at else str(typed_path(tail).resolve())
+    for name, given in map(settings.split, framework_specs):
+        if where := frameworks.editable(name):
             with suppress(BadInput):
-                known["frameworks"][f"{head}{at}{where}"] = frameworks.find(name).hash
+                known["frameworks"][settings.label(where, given)] = frameworks.find(name, given).hash
     with suppress(OSError):
         _file(study).parent.mkdir(parents=True, exist_ok=True)
         _file(study).write_text(json.dumps(known))
@@ -49,7 +49,7 @@ def family_files(study: Study) -> list[str]:
 
 def refuse_changes(study: Study) -> None:
     """Going on with the run's own copies would be sound, but whoever edited a file expects the edit to count."""
-    if changed := list(_changes(_read(study))):
+    if changed := list(dict.fromkeys(_changes(_read(study)))):
         raise BadInput(
             "\n".join(["These have changed since the run began:", *(f"  {line}" for line in changed)])
             + "\nStart a new run, or add --as-begun to go on with the run's own copies. "
@@ -63,11 +63,18 @@ def _changes(known: dict[str, Any]) -> Iterator[str]:
             then, now = (_parts(FamilyFile.load(found)) for found in (Document.parse(text, name), document))
             if differing := _differing(then, now):
                 yield f"the family {name} ({path}): {differing}"
-    for name, pinned in known["frameworks"].items():
+    for spec, pinned in known["frameworks"].items():
+        name, given = settings.split(spec)
         with suppress(BadInput):
-            if (framework := frameworks.find(name)).hash != pinned:
+            if (framework := frameworks.find(name, given)).hash != pinned:
                 before = staged(pinned)
-                yield f"the framework {name}: {_differing(before.files, framework.files) if before else 'its files'}"
+                yield f"the framework {name}: {_edited(before, framework) if before else 'its files'}"
+
+
+def _edited(then: Framework, now: Framework) -> str:
+    if then.files.get(RELEASE) != now.files.get(RELEASE):
+        return "its source"
+    return _differing(then.files, now.files)
 
 
 def _parts(file: FamilyFile) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import os
 import re
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -22,6 +22,7 @@ from lab.interventions import loading
 from lab.judging import verdicts
 from lab.places import typed_path
 from lab.sandbox.build import Say
+from lab.sources import GIT, Repository
 from lab.study import Condition, Parts, Study
 from lab.suites import catalogue
 from lab.suites.making import Order
@@ -41,6 +42,20 @@ def _word(value: Any) -> Any:
 
 def _limits(value: Any) -> Any:
     return settings.pairs(value, "--episode-limits") if isinstance(value, str) else value
+
+
+def _around_a_repository(spec: str) -> tuple[str, Repository, str] | None:
+    """What stands before its @, the repository, and the settings after it."""
+    if f"@{GIT}" not in spec:
+        return None
+    name = settings.split(spec)[0]
+    before, found, address = name.partition(f"@{GIT}")
+    return (before, Repository.parse(address), spec.strip()[len(name) :]) if found else None
+
+
+def _without_credentials(spec: str) -> str:
+    parts = _around_a_repository(spec)
+    return f"{parts[0]}@{parts[1].without_credentials()}{parts[2]}" if parts else spec
 
 
 class Pins(Form):
@@ -103,14 +118,21 @@ class Recipe(Form):
 
     def _with_paths(self, change: Callable[[str], str]) -> dict[str, Any]:
         def changed(value: Any) -> Any:
-            return [changed(v) for v in value] if isinstance(value, list) else _PATH.sub(lambda m: change(m[0]), value)
+            if isinstance(value, list):
+                return [changed(item) for item in value]
+            if parts := _around_a_repository(value):
+                before, repository, after = parts
+                url = change(repository.url) if repository.is_local else repository.url
+                return f"{changed(before)}@{replace(repository, url=url)}{changed(after)}"
+            return _PATH.sub(lambda match: change(match[0]), value)
 
         given = self.model_dump(exclude_unset=True, exclude_none=True)
         return given | {key: changed(given[key]) for key in _WITH_PATHS if key in given}
 
     def recorded(self, pins: Pins) -> dict[str, Any]:
-        """For the run file, which names no folder of this machine."""
+        """For the run file, which names no folder of this machine and holds no password."""
         kept = self._with_paths(lambda text: f"./{Path(text).name}" if text.startswith(("/", "~")) else text)
+        kept["framework"] = [_without_credentials(spec) for spec in kept["framework"]]
         kept = {"format": 1, "seeds": self.seeds, "scenarios": self.scenarios} | kept
         return {key: value for key, value in kept.items() if key not in {"out", "ray"}} | {"pins": pins.model_dump()}
 
@@ -128,7 +150,7 @@ def plan(recipe: Recipe, say: Say, dry_run: bool = False) -> Planned:
             raise BadInput(f"Missing option --{key}. Add one, as in --{key} {example}. `lab list` shows them.")
     unbuilt: dict[str, str] = {}
     variants = study.vary(loading.load(recipe.intervention), recipe.vary)
-    crossed = study.cross(recipe.framework, recipe.model, recipe.base_url, variants, unbuilt)
+    crossed = study.cross(recipe.framework, recipe.model, recipe.base_url, variants, unbuilt, say)
     used = [parts for _, parts in crossed]
     order = Order({}, [typed_path(path) for path in recipe.data], recipe.limit, dry_run, say)
     scenarios = catalogue.choose(recipe.scenarios, order, recipe.memories)
@@ -169,7 +191,7 @@ def _framework_pins(conditions: list[Condition]) -> dict[str, str]:
     """By the label without its hashes, or an edited framework would pass for one that has no pin."""
     pins: dict[str, str] = {}
     for label, own in {condition.framework: condition.framework_hash for condition in conditions}.items():
-        name = re.sub(r"#[0-9a-f]{6}\b|@[^:#]*\+checkout\.\w+", "", label)
+        name = re.sub(r"#[0-9a-f]{6}\b|@[^:#]*\+(checkout|git)\.\w+", "", label)
         while name in pins:
             name += "'"
         pins[name] = " ".join([own, *re.findall(r"(?<==)#[0-9a-f]{6}\b", label)])  # and the files of its settings

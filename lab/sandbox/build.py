@@ -2,18 +2,17 @@
 
 import json
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from lab import installers
+from lab.checkouts import Say as Say
 from lab.errors import BadInput, BuildFailed
 from lab.frameworks import Framework, Manifest, digest
 from lab.installers import LOCK
 from lab.places import cache_dir, cached
 from lab.releases import BUILT, REQUIREMENTS
-
-Say = Callable[[str], None]
 
 # Sets the date that the agent sees without touching the framework's code.
 CLOCK = "time-machine==3.6.0"

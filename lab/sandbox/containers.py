@@ -18,6 +18,7 @@ from docker.utils.socket import SocketError, next_frame_header, read_exactly
 from lab.episodes import Limits
 from lab.errors import BuildFailed
 from lab.frameworks import Framework, digest
+from lab.manifest import lowest_python
 from lab.places import building, cache_dir
 from lab.sandbox.build import (
     BUNDLE,
@@ -35,7 +36,6 @@ from lab.sandbox.build import (
     variables,
 )
 
-DEFAULT_BASE = "python:3.11-slim-bookworm"
 LABEL = "ablation-lab"
 _STDERR = 2
 _DESCRIBE = "import json, platform as p; print(json.dumps([p.python_version(), p.machine(), p.libc_ver()[1]]))"
@@ -49,8 +49,8 @@ _COMPILE = (
 _NPM_SCRIPTS = f"RUN cd {PACKAGES}/{NPM} && PATH={PACKAGES}/{CONDA}/bin:$PATH npm rebuild --offline\n"
 
 
-def base_image() -> str:
-    return os.environ.get("LAB_BASE_IMAGE") or DEFAULT_BASE
+def base_image(pythons: str = "") -> str:
+    return os.environ.get("LAB_BASE_IMAGE") or f"python:{lowest_python(pythons)}-slim-bookworm"
 
 
 def _client() -> docker.DockerClient:
@@ -142,7 +142,7 @@ class Docker:
         bundle, name = stage(framework), framework.manifest.name
         try:
             with closing(_client()) as client:
-                base = _with_programs(client, _base(client, say), framework, say)
+                base = _with_programs(client, _base(client, framework, say), framework, say)
                 key = environment_key(framework, base)
                 environment = f"{LABEL}/environment:{key}"
                 with _building(client, environment) as context:
@@ -175,8 +175,8 @@ class Docker:
         return _Container(build, limits)
 
 
-def _base(client: docker.DockerClient, say: Say) -> str:
-    name = base_image()
+def _base(client: docker.DockerClient, framework: Framework, say: Say) -> str:
+    name = base_image(framework.manifest.python)
     with suppress(ImageNotFound):
         return str(client.images.get(name).id)
     say(f"Pulling {name}, once")
