@@ -97,7 +97,7 @@ def install(framework: Framework, bundle: Path, target: Path, python: str, optio
     if not SpecifierSet(wanted).contains(python, prereleases=True):
         raise BuildFailed(
             f"{name} needs Python {wanted}, and this sandbox would have {python}. "
-            "Use --sandbox docker with a fitting LAB_BASE_IMAGE, or install the lab under such a Python."
+            "Use --sandbox docker, with LAB_BASE_IMAGE unset or set to such a Python, or install the lab under one."
         )
     pins = ["-r", REQUIREMENTS] if REQUIREMENTS in framework.files else []
     arguments = ["pip", "install", "--target", str(target), *options, *pins, CLOCK]
