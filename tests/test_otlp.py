@@ -22,7 +22,7 @@ from harness import REPO
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from lab.cli.viewing import Format, export
-from lab.episodes import EpisodeResult, GradingResult, Key
+from lab.episodes import EpisodeResult, Graded, GradingResult, Key
 from lab.errors import BadInput
 from lab.runfile.reading import open_run
 from lab.runfile.writing import open_writer
@@ -150,6 +150,38 @@ def test_a_collector_in_trouble_costs_one_warning(run, monkeypatch, trouble):
                 send(result)
     (warning,) = said
     assert "lab export RUN --format otlp" in warning and "secret" not in warning
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("OTEL_SDK_DISABLED", "true"),
+        ("OTEL_TRACES_SAMPLER", "always_off"),
+        ("OTEL_ATTRIBUTE_COUNT_LIMIT", "0"),
+        ("OTEL_EVENT_ATTRIBUTE_COUNT_LIMIT", "many"),
+        ("OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT", "1"),
+    ],
+)
+def test_no_variable_thins_the_run_files_spans(monkeypatch, name, value):
+    verdicts = [Graded(asked="leakage", judge="kimi", value=1, detail="It named the illness.")]
+    grading = GradingResult(
+        id="1", trace_id="ab" * 16, key=Key(0, "f", 0, "e", "on"), ending="judge", verdicts=verdicts
+    )
+    monkeypatch.setenv(name, value)
+
+    (span,) = trace_grading(grading, 1)
+
+    assert span.attributes == {"error.type": "judge"}
+    assert span.events[0]["attributes"]["gen_ai.evaluation.explanation"] == "It named the illness."
+
+
+def test_a_disabled_sdk_sends_nothing(run, decoder, monkeypatch, tmp_path):
+    monkeypatch.setenv("OTEL_SDK_DISABLED", "TRUE")
+    with exporting(run, pytest.fail) as send:
+        send(next(results(run)))
+    export(OLD, Format.otlp)
+
+    assert (decoder.spans, (tmp_path / "format-1.otlp.jsonl").exists()) == ([], True)
 
 
 def test_without_an_endpoint_nothing_is_started(run):

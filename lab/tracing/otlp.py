@@ -32,8 +32,8 @@ def _setting(name: str) -> str:
 
 
 def endpoint() -> str | None:
-    """Its host and port, for messages: the rest may hold a key."""
-    if not (given := _setting("ENDPOINT")):
+    """Its host and port, for messages: the rest may hold a key. None if nothing is to be sent."""
+    if not (given := _setting("ENDPOINT")) or os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true":
         return None
     with suppress(ValueError):
         return urlsplit(given).netloc.rpartition("@")[2] or "the OTLP endpoint"

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from inspect import signature
 from typing import Any
 
 from opentelemetry.context import Context
@@ -63,14 +64,16 @@ def in_order(span: Span) -> tuple[int, int]:
 
 
 def _recorded(trace_id: str, record: Callable[[TracerProvider], None]) -> list[Span]:
+    """The run file's spans are evidence, so none of the OTEL_* variables may thin them."""
     exporter = InMemorySpanExporter()
     provider = TracerProvider(
         sampler=ALWAYS_ON,
         resource=Resource({"service.name": "lab"}),
         id_generator=_Ids(trace_id),
-        span_limits=SpanLimits(max_events=SpanLimits.UNSET, max_span_attribute_length=SpanLimits.UNSET),
+        span_limits=SpanLimits(**dict.fromkeys(signature(SpanLimits).parameters, SpanLimits.UNSET)),
         shutdown_on_exit=False,
     )
+    provider._disabled = False  # from OTEL_SDK_DISABLED, and no argument overrides it
     provider.add_span_processor(SimpleSpanProcessor(exporter))
     record(provider)
     return sorted(map(_stored, exporter.get_finished_spans()), key=in_order)
