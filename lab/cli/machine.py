@@ -105,9 +105,14 @@ def _findings() -> Iterator[tuple[str, str, str]]:
     from lab.gateway.profiles import profiles
     from lab.local import weights
     from lab.places import cache_dir
+    from lab.running.connecting import require_ray
     from lab.sandbox import containers, kinds
 
     yield "ok", "lab", f"{version('ablation-lab')} on Python {platform.python_version()}"
+    try:
+        require_ray()
+    except BadInput as error:
+        yield "problem", "ray", str(error)
     nearest = next(folder for folder in (cache_dir(), *cache_dir().parents) if folder.exists())
     if nearest.is_dir() and os.access(nearest, os.W_OK):
         yield "ok", "cache", f"{cache_dir()}, {shutil.disk_usage(nearest).free / 1e9:.0f} GB free"

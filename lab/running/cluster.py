@@ -1,6 +1,5 @@
 """Joins a Ray cluster that is already running."""
 
-import logging
 import os
 import socket
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ import lab
 from lab.errors import BadInput
 from lab.frameworks import digest
 from lab.gateway.models import Model
+from lab.running.connecting import connect, same_versions
 from lab.running.embedded import QUIET
 
 ENGINE = "LAB_ENGINE"
@@ -25,7 +25,8 @@ def cluster_ray(address: str, models: Sequence[Model]) -> Iterator[dict[str, str
     import ray
 
     try:
-        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+        with same_versions():
+            connect(address=address)
     except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise BadInput(f"Ray at {address} could not be joined. Run the lab on one of its nodes. {error}") from None
     try:

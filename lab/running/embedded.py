@@ -1,7 +1,6 @@
 """Starts a private Ray that stays on loopback."""
 
 import fcntl
-import logging
 import os
 import secrets
 import shutil
@@ -11,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest.mock import DEFAULT, patch
+
+from lab.running.connecting import connect
 
 _LOCK = "ablation-lab.lock"
 REAL_HOME = "LAB_REAL_HOME"
@@ -49,14 +50,12 @@ def embedded_ray() -> Iterator[dict[str, str]]:
         from ray._private.node import Node
 
         with _environment(private), patch.multiple(Node, **dict.fromkeys(_UNNEEDED, DEFAULT)):
-            ray.init(
+            connect(
                 address="local",
                 num_cpus=os.cpu_count() or 1,
                 num_gpus=0,
                 object_store_memory=256 << 20,
                 include_dashboard=False,
-                log_to_driver=False,
-                logging_level=logging.ERROR,
                 _node_ip_address="127.0.0.1",
                 _temp_dir=private["HOME"],
             )
@@ -69,8 +68,8 @@ def embedded_ray() -> Iterator[dict[str, str]]:
 @contextmanager
 def private_home() -> Iterator[dict[str, str]]:
     """Yields the variables that move Ray's processes into it."""
-    # Ray's socket paths must fit in 107 bytes.
-    short = None if len(tempfile.gettempdir()) <= 20 else "/tmp"
+    # Ray's socket paths must fit in 107 bytes, and it takes them for UTF-8.
+    short = None if len(tempfile.gettempdir()) <= 20 and tempfile.gettempdir().isascii() else "/tmp"
     with _private_folder(Path(short or tempfile.gettempdir())) as private:
         # Unless this file is in its home, Ray asks the cloud metadata addresses who hosts it, even with reports off.
         (Path(private) / "ray_bootstrap_config.yaml").write_text("{}\n")

@@ -20,6 +20,7 @@ from lab.local import server, weights
 from lab.places import without_this_machine
 from lab.running.again import remember
 from lab.running.cluster import cluster_ray, knock
+from lab.running.connecting import require_ray
 from lab.running.embedded import embedded_ray
 from lab.running.episode import Setup
 from lab.running.grading import Grader
@@ -64,6 +65,7 @@ def ready(
     study: Study, used: Sequence[Parts], say: Say, busy: Busy = nullcontext, needs: Needs | None = None
 ) -> Iterator[Ready]:
     """`used` has each condition's parts, or none if no episode is to run. A local server runs while the block does."""
+    require_ray()
     needs = needs or Needs()
     judges = {index: judge for index, judge in enumerate(study.judges) if index in needs.judges}
     subjects = [*(condition.model for condition in study.conditions), *filter(None, [study.embedder])] if used else []

@@ -4,11 +4,13 @@ import os
 import socket
 
 from lab.errors import BadInput
+from lab.running.connecting import require_ray, same_versions
 from lab.running.embedded import CLUSTERS, QUIET, private_home
 
 
 def run_node(address: str, join: str | None, options: list[str]) -> None:
     """Blocks until the node is stopped. `options` are those of `ray start`."""
+    require_ray()
     if not os.environ.get("RAY_AUTH_TOKEN", "").strip():
         raise BadInput(
             "Whoever can reach a node could run code on it. Set RAY_AUTH_TOKEN to one secret on every node, "
@@ -32,4 +34,5 @@ def run_node(address: str, join: str | None, options: list[str]) -> None:
         os.environ.update(QUIET)
         # The command itself would do the same, only to word a message, and has no setting against it.
         vars(services)["get_node_ip_address"] = lambda address=None: ip
-        start(["--block", f"--node-ip-address={ip}", *role, *options], prog_name="ray start")
+        with same_versions():
+            start(["--block", f"--node-ip-address={ip}", *role, *options], prog_name="ray start")

@@ -21,6 +21,7 @@ from lab.gateway.profiles import profiles
 from lab.interventions import loading
 from lab.judging import verdicts
 from lab.places import typed_path
+from lab.running.connecting import require_ray
 from lab.sandbox.build import Say
 from lab.sources import GIT, Repository
 from lab.study import Condition, Parts, Study
@@ -145,6 +146,7 @@ class Planned:
 
 
 def plan(recipe: Recipe, say: Say, dry_run: bool = False) -> Planned:
+    require_ray()
     for key, example in {"framework": "hermes", "model": "minimax"}.items():
         if not getattr(recipe, key):
             raise BadInput(f"Missing option --{key}. Add one, as in --{key} {example}. `lab list` shows them.")
