@@ -12,6 +12,10 @@ class BuildFailed(BadInput):
     """A framework's release cannot be had or built. The conditions that do not use it still run."""
 
 
+class CannotStart(BadInput):
+    """A kind of sandbox is installed, but starts none on this machine. Another kind may."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The sentence that follows an unknown name: the near matches, or else all that there are."""
     by_lower = {candidate.lower(): candidate for candidate in sorted(known)}

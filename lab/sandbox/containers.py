@@ -7,25 +7,25 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from socket import SHUT_RDWR
-from typing import Any
+from typing import NamedTuple
 
 import docker
-from docker.errors import BuildError, DockerException, ImageNotFound
-from docker.utils.socket import SocketError, next_frame_header, read_exactly
+from docker.errors import APIError, BuildError, DockerException, ImageNotFound, InvalidConfigFile
 
 from lab.episodes import Limits
-from lab.errors import BuildFailed
+from lab.errors import BuildFailed, CannotStart
 from lab.frameworks import Framework, digest
 from lab.manifest import lowest_python
 from lab.places import building, cache_dir
+from lab.sandbox import engine
 from lab.sandbox.build import (
     BUNDLE,
     CONDA,
     NPM,
     PACKAGES,
-    ROOT,
     Build,
     NoBaseImage,
     Say,
@@ -33,11 +33,11 @@ from lab.sandbox.build import (
     install,
     install_others,
     stage,
-    variables,
 )
+from lab.sandbox.engine import LABEL, Container
 
-LABEL = "ablation-lab"
-_STDERR = 2
+_LAYOUT = "readable by all"
+"""Part of an image's name, so that one built in an earlier way is not taken for it."""
 _DESCRIBE = "import json, platform as p; print(json.dumps([p.python_version(), p.machine(), p.libc_ver()[1]]))"
 # Official images ship their standard library without bytecode, and a sandbox cannot write any.
 _COMPILE = (
@@ -53,87 +53,34 @@ def base_image(pythons: str = "") -> str:
     return os.environ.get("LAB_BASE_IMAGE") or f"python:{lowest_python(pythons)}-slim-bookworm"
 
 
-def _client() -> docker.DockerClient:
-    return docker.from_env(timeout=600)
-
-
 def has_base_image() -> bool:
-    with closing(_client()) as client, suppress(DockerException):
+    with closing(engine.connect()) as client, suppress(DockerException):
         return bool(client.images.get(base_image()))
     return False
 
 
-class _Container:
-    root = ROOT
+@dataclass(frozen=True, kw_only=True)
+class _Image(Build):
+    by_itself: bool
+    """See `Container`."""
 
-    def __init__(self, build: Build, limits: Limits) -> None:
-        self._client = _client()
-        self._log = b""
-        api = self._client.api
-        # The relay ends an episode at its limit. This is the backstop, with room for the relay and the scratch files.
-        memory = f"{limits.memory_mb + 768}m"
-        host = api.create_host_config(
-            network_mode="none",
-            read_only=True,
-            tmpfs=dict.fromkeys((ROOT, "/tmp"), "rw,exec,size=256m,mode=1777"),
-            cap_drop=["ALL"],
-            security_opt=["no-new-privileges"],
-            mem_limit=memory,
-            memswap_limit=memory,
-            pids_limit=512,
-            log_config=docker.types.LogConfig(type="none"),
-            auto_remove=True,
-        )
-        # With stdin open and no detach, the engine closes it when we go. The relay then exits, and is removed.
-        self._id = api.create_container(
-            build.environment,
-            entrypoint=build.command("python3"),
-            environment=variables(),
-            stdin_open=True,
-            user="65534:65534",
-            hostname="sandbox",
-            labels={LABEL: build.manifest.name},
-            host_config=host,
-            use_config_proxy=False,
-        )["Id"]
-        try:
-            self._stream: Any = api.attach_socket(self._id, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
-            self._socket = getattr(self._stream, "_sock", self._stream)
-            self._socket.settimeout(None)
-            api.start(self._id)
-        except BaseException:
-            api.remove_container(self._id, force=True)
-            raise
 
-    def read(self) -> bytes:
-        with suppress(SocketError):
-            while (header := next_frame_header(self._stream))[1] >= 0:
-                data: bytes = read_exactly(self._stream, header[1])
-                if header[0] == _STDERR:
-                    self._log = (self._log + data)[-2000:]
-                elif data:
-                    return data
-        return b""
+class _Trial(NamedTuple):
+    """What a first container said of its image, and how it had to be started."""
 
-    def write(self, data: bytes) -> None:
-        self._socket.sendall(data)
-
-    def log(self) -> str:
-        return self._log.decode(errors="replace")
-
-    def close(self) -> None:
-        with suppress(DockerException, OSError):
-            self._client.api.remove_container(self._id, force=True)
-        with suppress(OSError):
-            self._socket.shutdown(SHUT_RDWR)
-        self._client.close()
+    python: str
+    machine: str
+    glibc: str
+    by_itself: bool
 
 
 class Docker:
     def missing(self) -> str | None:
         try:
-            with closing(docker.from_env(timeout=10)) as client:
+            with closing(engine.connect(timeout=10)) as client:
                 client.ping()
+        except (InvalidConfigFile, ValueError) as error:
+            return f"Docker's config.json cannot be used ({error}). Mend it, or set DOCKER_CONFIG to another folder."
         except (DockerException, OSError):
             return "no Docker engine answers. Start Docker, or set DOCKER_HOST, and check that you may use it."
         return None
@@ -141,14 +88,16 @@ class Docker:
     def prepare(self, framework: Framework, say: Say) -> Build:
         bundle, name = stage(framework), framework.manifest.name
         try:
-            with closing(_client()) as client:
-                base = _with_programs(client, _base(client, framework, say), framework, say)
-                key = environment_key(framework, base)
+            with closing(engine.connect()) as client:
+                base = _base(client, framework, say)
+                trial = _tried(base, base_image(framework.manifest.python), os.environ.get("DOCKER_HOST"))
+                base = _with_programs(client, base, framework, say)
+                key = environment_key(framework, base, _LAYOUT)
                 environment = f"{LABEL}/environment:{key}"
                 with _building(client, environment) as context:
                     if context:
                         say(f"Building the image of {name}, once: fetching its packages")
-                        _fetch_packages(client, base, framework, bundle, context / "packages")
+                        _fetch_packages(trial, framework, bundle, context / "packages")
                         say(f"Building the image of {name}, once: copying and compiling them")
                         compile_step = json.dumps(["python3", "-c", _COMPILE])
                         steps = f"FROM {base}\nUSER root\nCOPY packages {PACKAGES}\nRUN {compile_step}\n"
@@ -169,10 +118,30 @@ class Docker:
             )
             reason = f"Docker could not build the image of {name}: {error}. Try --sandbox bubblewrap."
             raise BuildFailed("\n".join([reason, *log.strip().splitlines()[-12:]])) from None
-        return Build("docker", framework.manifest, image, bundle)
+        return _Image("docker", framework.manifest, image, bundle, by_itself=trial.by_itself)
 
-    def launch(self, build: Build, limits: Limits) -> _Container:
-        return _Container(build, limits)
+    def launch(self, build: Build, limits: Limits) -> Container:
+        by_itself = isinstance(build, _Image) and build.by_itself
+        return Container(build.environment, build.command("python3"), build.manifest.name, limits, by_itself)
+
+
+@cache
+def _tried(image: str, name: str, host: str | None) -> _Trial:
+    """Starts the image behind a sandbox's walls, once for each `host`, so that a refusal shows before any build."""
+    # Under snap, AppArmor lets no container that has `no-new-privileges` start its first program.
+    for by_itself in (False, True):
+        try:
+            with closing(Container(image, ["python3", "-c", _DESCRIBE], "trial", Limits(), by_itself)) as container:
+                if said := b"".join(iter(container.read, b"")):
+                    python, machine, glibc = json.loads(said.splitlines()[-1])
+                    return _Trial(python, machine, glibc, by_itself)
+                reason = container.log().strip()
+        except APIError as error:
+            reason = str(error.explanation)
+    raise CannotStart(
+        f"Docker cannot start a sandbox from {name} ({reason}). Check that the image has python3. "
+        "If this is snap's Docker, install the engine from Docker's or your distribution's packages."
+    )
 
 
 def _base(client: docker.DockerClient, framework: Framework, say: Say) -> str:
@@ -181,7 +150,7 @@ def _base(client: docker.DockerClient, framework: Framework, say: Say) -> str:
         return str(client.images.get(name).id)
     say(f"Pulling {name}, once")
     try:
-        client.images.pull(name)
+        engine.pull(client, name)
         return str(client.images.get(name).id)
     except DockerException as error:
         reason = getattr(error, "explanation", None) or error
@@ -212,12 +181,11 @@ def _building(client: docker.DockerClient, tag: str, network: str = "none") -> I
             return
         with tempfile.TemporaryDirectory(dir=cache_dir() / "images") as context:
             yield Path(context)
-            client.images.build(path=context, tag=tag, network_mode=network, forcerm=True, use_config_proxy=False)
+            engine.build(client, Path(context), tag, network)
 
 
-def _fetch_packages(client: docker.DockerClient, base: str, framework: Framework, bundle: Path, target: Path) -> None:
-    output = client.containers.run(base, entrypoint=["python3", "-c", _DESCRIBE], network_mode="none", remove=True)
-    python, machine, glibc = json.loads(output)
+def _fetch_packages(trial: _Trial, framework: Framework, bundle: Path, target: Path) -> None:
+    python, machine, glibc, _ = trial
     # uv knows only some of glibc's versions by name, and wheels for an older one work too.
     minor = max(known for known in (17, 28, 31, 34, 36, 39) if known <= int(glibc.split(".")[1])) if glibc else None
     wheels = f"{machine}-manylinux_2_{minor}" if minor else f"{machine}-unknown-linux-musl"

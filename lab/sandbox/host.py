@@ -27,6 +27,10 @@ from lab.sandbox.build import (
     variables,
 )
 
+_NAMESPACES = (
+    "Allow unprivileged user namespaces. On Ubuntu 24.04 and later, AppArmor refuses them: give bwrap a profile that "
+    "allows `userns`, or run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+)
 _SCRATCH_BYTES = str(256 << 20)
 
 
@@ -111,7 +115,7 @@ class Bubblewrap:
         command, python = self._walls([])
         done = subprocess.run([*command, python, "-S", "-c", ""], capture_output=True, text=True, check=False)
         if done.returncode:
-            return f"bwrap cannot start a sandbox ({done.stderr.strip()}). Allow unprivileged user namespaces."
+            return f"bwrap cannot start a sandbox ({done.stderr.strip()}). {_NAMESPACES}"
         return None
 
     def prepare(self, framework: Framework, say: Say) -> Build:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from lab.episodes import Limits
-from lab.errors import BadInput, suggest
+from lab.errors import BadInput, CannotStart, suggest
 from lab.frameworks import Framework
 from lab.sandbox.build import Build, NoBaseImage, Say
 from lab.sandbox.host import Bubblewrap, Process
@@ -43,9 +43,11 @@ KINDS: dict[str, Kind] = {"docker": _Docker(), "bubblewrap": Bubblewrap(), "proc
 NO_WALLS = "the process sandbox isolates nothing, so the agent can reach this machine's files and network"
 
 
-def choose(asked: str) -> str:
-    if asked == "auto":
-        return next(name for name, kind in KINDS.items() if not kind.missing())
+def choose(asked: str, say: Say = lambda text: None) -> str:
+    for name, kind in KINDS.items() if asked == "auto" else []:
+        if not (reason := kind.missing()):
+            return name
+        say(f"The {name} sandbox is passed over: {reason}")
     if asked not in KINDS:
         raise BadInput(f"There is no sandbox called {asked!r}. {suggest(asked, ['auto', *KINDS])}")
     if reason := KINDS[asked].missing():
@@ -55,11 +57,13 @@ def choose(asked: str) -> str:
 
 def prepare(asked: str, frameworks: Sequence[Framework], say: Say) -> list[Build]:
     try:
-        kind = KINDS[choose(asked)]
+        kind = KINDS[choose(asked, say)]
         return [kind.prepare(framework, say) for framework in frameworks]
-    except NoBaseImage as error:
-        # Never down to `process`: someone who runs Docker expects walls.
-        if asked != "auto" or KINDS["bubblewrap"].missing():
+    except (NoBaseImage, CannotStart) as error:
+        if asked != "auto":
             raise
+        # Never down to `process`: someone who runs Docker expects walls.
+        if reason := KINDS["bubblewrap"].missing():
+            raise BadInput(f"{error}\nNor can bubblewrap be used: {reason}") from None
         say(f"{error} Using bubblewrap instead")
         return prepare("bubblewrap", frameworks, say)
