@@ -32,7 +32,7 @@ def connect(**options: Any) -> None:
     class Job(JobConfig):
         def _serialize(self) -> Any:
             self._py_driver_sys_path = [path for path in self._py_driver_sys_path if printable(path) == path]
-            return super()._serialize()  # type: ignore[no-untyped-call]
+            return super()._serialize()
 
     with (
         patch("ray._private.utils.get_entrypoint_name", return_value="lab"),
