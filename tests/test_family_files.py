@@ -2,6 +2,8 @@
 
 import codecs
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import jsonschema
@@ -14,7 +16,7 @@ from hypothesis import strategies as st
 from lab.errors import BadInput
 from lab.families import values
 from lab.families.editor_schema import editor_schema
-from lab.families.files import files_in, load
+from lab.families.files import FamilyFile, files_in, load
 from lab.families.schema import Value
 from lab.yamlfile import Document
 
@@ -203,3 +205,12 @@ def test_a_new_family_is_sound_and_overwrites_nothing(tmp_path):
     assert lab("new", "007", cwd=tmp_path).returncode == 2
     assert lab("new", "two words", cwd=tmp_path).returncode == 2
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"007.yaml": "mine"}
+
+
+@pytest.mark.parametrize("run", ["format-1.db", "format-2.db"])
+def test_keys_that_were_added_later_move_no_stored_hash(run):
+    with closing(sqlite3.connect(f"file:{REPO / 'tests' / run}?immutable=1", uri=True)) as connection:
+        stored = connection.execute("select source, hash from families").fetchall()
+    assert stored
+    for source, then in stored:
+        assert FamilyFile.load(Document.parse(source, run)).hash == then

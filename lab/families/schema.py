@@ -86,6 +86,7 @@ class Fact(Form):
     marks: Many[Mark] = Field([], description="Literal strings that identify the fact. A list gives spellings.")
     replaces: str | None = Field(None, description="The older fact that this one makes stale.")
     store: Store | None = Field(None, description="With `history`, a transcript counts as saving the fact.")
+    says: Many[Text] = Field([], description="The sentences that give the fact, whole enough to be read alone.")
 
 
 class Matcher(Form):
@@ -291,6 +292,7 @@ class Episode(Form):
     gives: list[Preload] = Field([], description="The memories that a learn episode tells, for the report's count.")
     ratings: Many[Rubric] = Field([], description="Put to the judge, if there is one, and not scored.")
     labels: dict[str, str] = Field({}, description="For a suite's own tables.")
+    kind: Name | None = Field(None, description="What an eval asks of memory, such as `chain`.")
 
     @field_validator("now", mode="before")
     @classmethod

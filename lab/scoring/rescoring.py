@@ -13,7 +13,7 @@ from lab.runfile.reading import RunFile
 from lab.scoring.chain import replay_all
 from lab.scoring.evidence import assess
 
-_SCORING = {"checks", "solution", "harmful", "teaches", "distance", "competitors", "gap", "ratings", "labels"}
+_SCORING = {"checks", "solution", "harmful", "teaches", "distance", "competitors", "gap", "ratings", "labels", "kind"}
 _ONCE = {"__all__": {"once"}}
 
 
