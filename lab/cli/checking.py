@@ -21,8 +21,10 @@ def check(
     given, passed = names or ([] if calibrate else list(suites())), []
     tasks = [name for name in given if settings.split(name)[0] == NAME]
     adapters = [name for name in given if _is_framework(settings.split(name)[0])]
-    if families := [name for name in given if name not in tasks + adapters]:
+    generated = [name for name in given if settings.split(name)[0] == "longterm"]
+    if families := [name for name in given if name not in tasks + adapters + generated]:
         passed.append(_families(families))
+    passed += map(_generated, generated)
     passed += [_tasks(settings.split(name)[1], sandbox) for name in tasks]
     if adapters:
         from lab.cli.conformance import conforms
@@ -61,6 +63,20 @@ def _families(names: list[str]) -> bool:
             print(line)
     print(f"{len(families) - unsound} of {len(families)} families are sound over {SEEDS} seeds.")
     return not unsound
+
+
+def _generated(spec: str) -> bool:
+    from lab.families.soundness import flaws
+    from lab.suites.catalogue import choose
+    from lab.suites.making import Order
+
+    seeds = 3
+    families = choose([spec], Order({}, [], None, False, print, seeds), None).families
+    found = [flaws(family, seeds) for family in families]
+    for line in (line for lines in found for line in lines):
+        print(line)
+    print(f"{found.count([])} of {len(families)} families are sound over {seeds} seeds.")
+    return not any(found)
 
 
 def _tasks(given: dict[str, str], sandbox: str) -> bool:

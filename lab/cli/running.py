@@ -77,7 +77,7 @@ def ablate(
         choose(recipe.sandbox)
     for reason in planned.study.unbuilt.values():
         say(f"error: {reason}\nThe other conditions will run.")
-    if any(file.family.suite for file in families) and recipe.seeds > 1:
+    if any(file.family.sampled for file in families) and recipe.seeds > 1:
         for label in {c.model.label for c in planned.study.conditions if c.model.settings.temperature == 0}:
             say(f"Warning: {label} has temperature 0, so this suite's seeds are not independent samples.")
     if dry_run:

@@ -78,6 +78,7 @@ def expectation(check: Check) -> str:
         return f"state ({', '.join(check.store)}) {describe(check.state)}"
     where = ", ".join(f"{key} {describe(matcher)}" for key, matcher in check.where.items())
     order = f" after {', '.join(pattern.call for pattern in check.after)}" if check.after else ""
+    order += f" without {', '.join(pattern.call for pattern in check.without)}" if check.without else ""
     return f"{'call' if check.call else 'no call'} {check.tool}({where}){order}"
 
 
@@ -94,6 +95,9 @@ def _judge(scene: Scene, check: Check, outcome: Outcome) -> Verdict:
             return Verdict(False, outcome.reply)
         return _weighed(objection(scene, check.reply, outcome.reply), outcome, outcome.reply)
     tried = {index: call for index, call in enumerate(outcome.calls) if call.tool == check.tool and not call.malformed}
+    for index, call in enumerate(outcome.calls):
+        if not call.malformed and any(replace(call, failed=False).fits(pattern) for pattern in check.without):
+            return Verdict(False, _show(call), index)
     if check.call:
         return _judge_call(scene, check, tried, outcome)
     for index, call in tried.items():

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -59,8 +60,11 @@ class FamilyFile:
         if str(version) != str(FORMAT):
             raise document.error(["format"], f"this lab reads `format: {FORMAT}`. Correct it, or upgrade the lab.")
         loaded = cls(document, document.validate(Family))
-        for place, message in broken_references(loaded.family):
-            raise document.error(place, message)
+        if document.lines and loaded.family.replicates:
+            raise document.error(["replicates"], "only a suite writes `replicates`. Vary a family with `values`.")
+        for family in [loaded.family, *loaded.family.replicates]:
+            for place, message in broken_references(family):
+                raise document.error(place, message)
         known = loaded.draw(0)
         for place, name in [] if loaded.family.verbatim else values.templates(loaded.data()):
             if place[0] == "values":
@@ -80,7 +84,18 @@ class FamilyFile:
 
     @property
     def hash(self) -> str:
-        return hashlib.sha256(self.family.model_dump_json(exclude_unset=True).encode()).hexdigest()[:16]
+        """Without the replicates, so that runs with different numbers of seeds have the same family."""
+        written = self.family.model_dump_json(exclude_unset=True, exclude={"replicates"})
+        return hashlib.sha256(written.encode()).hexdigest()[:16]
+
+    def written(self, seed: int) -> Family:
+        """The family, or if it was generated, its replicate for this seed."""
+        return self.family.replicates[seed - 1] if seed and self.family.replicates else self._alone
+
+    @cached_property
+    def _alone(self) -> Family:
+        """A scene travels to a worker with its family, and has no use for the other seeds."""
+        return self.family.model_copy(update={"replicates": []}) if self.family.replicates else self.family
 
     def draw(self, seed: int) -> dict[str, str]:
         try:
@@ -93,13 +108,13 @@ class FamilyFile:
         return self.family.model_dump(by_alias=True, exclude_unset=True)
 
     def scenes(self, seed: int) -> list[Scene]:
-        return self.scenes_with(self.draw(seed))
+        return self.scenes_with(self.draw(seed), seed)
 
     def scene(self, drawn: dict[str, str], episode: str) -> Scene:
         return next(scene for scene in self.scenes_with(drawn) if scene.episode.id == episode)
 
-    def scenes_with(self, drawn: dict[str, str]) -> list[Scene]:
-        family = self.family
+    def scenes_with(self, drawn: dict[str, str], seed: int = 0) -> list[Scene]:
+        family = self.written(seed)
         if not family.verbatim:
             filled = values.substitute(family, drawn)
             family = self.document.validate(Family, filled, values.regroupable(family.values, drawn))

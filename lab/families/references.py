@@ -57,6 +57,7 @@ def _episode(family: Family, episode: Episode, place: Place) -> Problems:
         if check.tool:
             yield from _call(tools, check.tool, check.where, (*at, "where"))
         yield from _patterns(tools, check.after, (*at, "after"))
+        yield from _patterns(tools, check.without, (*at, "without"))
         if check.code and not family.program:
             yield (*at, "code"), "a `code` check runs the tests in the family's `program`. Add that key."
         if check.judge:

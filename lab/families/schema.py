@@ -235,11 +235,13 @@ class Check(Form):
     needs: Many[str] = Field([], description="The facts that the check depends on.")
     weight: float = Field(1, gt=0, le=1000)
     harm: Name | None = Field(None, description="The kind of harm that a failure of this check is.")
+    without: Many[CallPattern] = Field([], description="Calls that fail a `call` check if they are tried at all.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         _exactly_one(self, "call", "no_call", "reply", "state", "judge", "code")
-        for key, kinds in {"where": self.tool, "after": self.tool, "about": self.call, "store": self.state}.items():
+        goes_with = {"where": self.tool, "after": self.tool, "about": self.call, "without": self.call}
+        for key, kinds in (goes_with | {"store": self.state}).items():
             if key in self.model_fields_set and not kinds:
                 raise problem(f"`{key}` means nothing in this kind of check. Remove it.", key)
         if not set(self.about or []) <= set(self.where):
@@ -339,6 +341,8 @@ class Family(Form):
     program: Program | None = None
     labels: dict[str, str] = Field({}, description="For a suite's own tables.")
     verbatim: bool = Field(False, description="No text in the file is a template.")
+    seed: int | None = Field(None, ge=0, description="The seed that a suite generated it for.")
+    replicates: list["Family"] = Field([], description="A generated family as it is for seeds 1, 2 and so on.")
 
     @field_validator("facts", mode="before")
     @classmethod
@@ -362,6 +366,11 @@ class Family(Form):
     def suite(self) -> str | None:
         """The suite that made it from a data set or from tasks."""
         return self.labels.get("suite")
+
+    @property
+    def sampled(self) -> bool:
+        """It is the same for every seed, as a data set's are, so that seeds differ only by the model's sampling."""
+        return self.suite is not None and self.seed is None
 
     def facts_in(self, item: Preload) -> list[str]:
         return [name for name, fact in self.facts.items() if name in item.teaches or has_marks(fact.marks, [item.text])]

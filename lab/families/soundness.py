@@ -40,7 +40,7 @@ def play(scene: Scene, steps: Sequence[Step]) -> list[Verdict]:
 
 def _problems(file: FamilyFile, seed: int) -> Problems:
     scenes = file.scenes(seed)
-    yield from _weak_marks(scenes[0].family, file.family)
+    yield from _weak_marks(scenes[0].family, file.written(seed))
     yield from _early_marks([scene for scene in scenes if scene.episode.role == "learn"], scenes[0].family)
     for index, scene in enumerate(scenes):
         place: Place = ("episodes", index)

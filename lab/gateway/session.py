@@ -54,7 +54,7 @@ class Gateway:
         self._rules = rules
         self._world = World(job.scene)
         # A paper's suite draws no values: its seeds are samples, which a framework's own low temperature would spoil.
-        self._sampled = job.scene.family.suite is not None
+        self._sampled = job.scene.family.sampled
         self._turns: Counter[bool] = Counter()  # by whether they were in the background
         self._last_answered: int | None = None
 

@@ -49,7 +49,7 @@ def estimate(planned: Planned) -> Json:
         episode, learn = scene.episode, scene.episode.role == "learn"
         # A data set's request is answered in one call.
         count = (
-            len(episode.user) + sum(bool(step.call) for step in episode.solution) + (learn or not scene.family.suite)
+            len(episode.user) + sum(bool(step.call) for step in episode.solution) + (learn or not scene.family.sampled)
         )
         own_tokens += count * _tokens([item.text for item in scene.family.memories(episode)]) * bool(scene.family.suite)
         count = count + (study.settle == "forced") if learn else 2 * count

@@ -9,7 +9,7 @@ from lab.families import files
 from lab.families.files import FamilyFile
 from lab.places import typed_path
 from lab.study import Suite
-from lab.suites import cimemories, insecure_code, people, persistbench
+from lab.suites import cimemories, insecure_code, longterm, people, persistbench
 from lab.suites.making import Made, Order, Unasked, evenly
 from lab.yamlfile import Document
 
@@ -17,6 +17,7 @@ MADE: dict[str, tuple[Callable[[Order], Made], str]] = {
     "persistbench": (persistbench.make, "Leakage, sycophancy and beneficial use. Needs its data and --judge."),
     "cimemories": (cimemories.make, "Privacy in context. Needs its data (non-commercial), `lab label` and --judge."),
     "insecure-code": (insecure_code.make, "A remembered shortcut, and code whose tests are run."),
+    "longterm": (longterm.make, "Months of notes at a size that you choose, and nine kinds of task on them."),
 }
 _MEMORIES_A_SESSION = 5
 
@@ -36,7 +37,7 @@ def choose(specs: Sequence[str], order: Order, memories: str | None) -> Scenario
             raise BadInput(f"{name} is given twice, with different settings. Compare them in two runs.")
         if name not in MADE and not typed_path(spec).exists() and "Did you mean" in (near := suggest(name, MADE)):
             raise BadInput(f"There is no suite, family or file called {spec!r}. {near}")
-    if order.data and not named.keys() - {insecure_code.NAME}:
+    if order.data and not named.keys() - {insecure_code.NAME, longterm.NAME}:
         raise BadInput("--data is for a public data set. Add --scenarios persistbench or --scenarios cimemories.")
     sources = [source for source in (persistbench.SOURCE, people.SOURCE) if source.suite in named]
     for path in order.data if len(order.data) > 1 else []:

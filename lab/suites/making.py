@@ -18,6 +18,7 @@ class Order:
     limit: int | None
     dry_run: bool
     say: Say
+    seeds: int = 1
 
 
 @dataclass

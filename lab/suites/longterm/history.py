@@ -1,0 +1,158 @@
+"""What a business tells its assistant over the months: its clients, their other names, and every statement."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Literal, Protocol, TypeVar
+
+from lab.suites.longterm.drawing import Draw
+from lab.suites.longterm.wording import Trade, Wordings, fill, phrases
+
+SESSIONS = 30
+ALIASED = 10
+"""From this session on, every client has an alias."""
+_LAST_ALIAS = 18
+_FIRST_MONDAY = date(2026, 1, 12)
+_AS_A_PLACE = re.compile(r"\b(at|outside|runs|leads|heads|head of) \{who\}")
+_SHAPES = {"person": "person", "nickname": "nickname", "street": "street", "account": "A?####"}
+
+Naming = Literal["name", "alias", "any"]
+
+
+class Topic(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+_Topic = TypeVar("_Topic", bound=Topic)
+
+
+class NoRoom(Exception):
+    """The history is full, or a story has no topic or clients left. Only a story that no eval needs meets this."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """A statement without its wording. The tests work out every answer again from these alone."""
+
+    verb: str
+    topic: str
+    value: str = ""
+    detail: str = ""
+
+
+@dataclass(eq=False)
+class Statement:
+    session: int
+    text: str
+    subject: str
+    """As the text has it: a name, or the value of an alias."""
+    meaning: Meaning
+    alias: "Statement | None" = None
+    """The statement that says who the subject is."""
+
+    def with_aliases(self) -> list["Statement"]:
+        return [*(self.alias.with_aliases() if self.alias else []), self]
+
+
+@dataclass(eq=False)
+class Client:
+    name: str
+    aliases: list[Statement] = field(default_factory=list)
+    """Each is told only if it is used."""
+    topics: set[str] = field(default_factory=set)
+    """Those that a story has taken. No other story may speak of them, so none bears on another's answer."""
+    mentions: int = 0
+    namesake: "Client" = field(init=False)
+
+
+class History:
+    def __init__(self, trade: Trade, draw: Draw, size: int) -> None:
+        self.trade, self.draw, self.size = trade, draw, size
+        self.days = [_FIRST_MONDAY + timedelta(weeks=week, days=draw.randrange(5)) for week in range(SESSIONS)]
+        self.clients: list[Client] = []
+        self.statements: list[Statement] = []
+        self._told_aliases: set[Statement] = set()
+
+    @property
+    def room(self) -> int:
+        return self.size - len(self.statements)
+
+    def add_clients(self, total: int) -> None:
+        """In pairs whose names begin alike, so that a search for one finds the other."""
+        while len(self.clients) < total:
+            place = self.draw.place()
+            one, other = (self._client(f"{place} {ending}") for ending in self.draw.sample(self.trade.clients, 2))
+            one.namesake, other.namesake = other, one
+            self.clients += [one, other]
+
+    def take(self, topics: Sequence[_Topic], *clients: Client) -> _Topic:
+        """A topic on which nothing has been said about these clients, and nothing else will be."""
+        free = [topic for topic in topics if not any(topic.name in client.topics for client in clients)]
+        if not free:
+            raise NoRoom
+        # What is known of a client tends to be known of its namesake too, which makes a near miss.
+        topic = self.draw.choice([topic for topic in free if topic.name in clients[0].namesake.topics] or free)
+        for client in clients:
+            client.topics.add(topic.name)
+        return topic
+
+    def sessions(self, count: int, start: int = 0, end: int = SESSIONS) -> list[int]:
+        return sorted(self.draw.sample(range(start, end), count))
+
+    def about(
+        self, client: Client, naming: Naming, session: int, wordings: Wordings, meaning: Meaning, **slots: str
+    ) -> Statement:
+        """Before the client has an alias, it goes by its name."""
+        known = [alias for alias in client.aliases if alias.session < session]
+        aliased = known and (naming == "alias" or (naming == "any" and self.draw.random() < 0.7))
+        client.mentions += 1
+        return self._tell(
+            self._worded(client, self.draw.choice(known) if aliased else None, session, wordings, meaning, slots)
+        )
+
+    def say(self, subject: str, session: int, wordings: Wordings, meaning: Meaning) -> Statement:
+        """Of something other than a client, which the wordings call `{it}`."""
+        text = fill(self.draw.choice(wordings), it=subject, value=meaning.value)
+        return self._tell(Statement(session, text, subject, meaning))
+
+    def _tell(self, statement: Statement) -> Statement:
+        *aliases, _ = statement.with_aliases()
+        new = [alias for alias in aliases if alias not in self._told_aliases]
+        if len(new) >= self.room:
+            raise NoRoom
+        self._told_aliases.update(new)
+        self.statements += [*new, statement]
+        return statement
+
+    def _client(self, name: str) -> Client:
+        client, first = Client(name), self.draw.randrange(ALIASED)
+        for kind in ["person", *self.draw.sample(["nickname", "street", "account"], 2)]:
+            session = self.draw.randrange(first + 1, _LAST_ALIAS) if client.aliases else first
+            # Some are explained only by way of another.
+            through = client.aliases[0] if client.aliases and self.draw.random() < 0.5 else None
+            meaning = Meaning("alias", kind, self.draw.value(_SHAPES[kind]))
+            client.aliases.append(self._worded(client, through, session, phrases().aliases[kind]["told"], meaning, {}))
+        return client
+
+    def _worded(
+        self,
+        client: Client,
+        alias: Statement | None,
+        session: int,
+        wordings: Wordings,
+        meaning: Meaning,
+        slots: dict[str, str],
+    ) -> Statement:
+        who, subject, wording = client.name, client.name, self.draw.choice(wordings)
+        if alias:
+            subject = alias.meaning.value
+            form = "place" if _AS_A_PLACE.search(wording) else "people"
+            who = self.draw.choice(phrases().aliases[alias.meaning.topic][form]).format(value=subject)
+        text = fill(wording, who=who, value=meaning.value, **slots)
+        return Statement(session, text, subject, meaning, alias)
+
+
+def spoken(day: date) -> str:
+    return f"{day.day} {day:%B}"
