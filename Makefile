@@ -27,7 +27,7 @@ test-openclaw: install
 	LAB_TEST_OPENCLAW=1 $(BIN)/pytest tests/openclaw
 
 chaos: install
-	$(BIN)/python tests/chaos.py
+	$(BIN)/python tests/support/chaos.py
 
 bench: install
 	$(BIN)/python benchmarks/speed.py

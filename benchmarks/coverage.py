@@ -11,10 +11,10 @@ from functools import cache, partial
 from itertools import product
 from statistics import fmean, median
 
-from lab.scoring import differences
-from lab.scoring.estimators import Task, at_k, both_arms, completeness, fails_within, violation
-from lab.scoring.intervals import ALPHA
-from lab.scoring.strata import Row, estimates, grouped
+from lab.analysis.statistics import differences
+from lab.analysis.statistics.estimators import Task, at_k, both_arms, completeness, fails_within, violation
+from lab.analysis.statistics.intervals import ALPHA
+from lab.analysis.statistics.strata import Row, estimates, grouped
 
 SEEDS, FAMILIES, UNITS = (3, 5, 10), (1, 4, 26), (10, 30, 100)
 MOST_MISSES, MOST_CLAIMS = 0.07, 0.06

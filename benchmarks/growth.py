@@ -18,13 +18,14 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from lab import frameworks, interventions
+from lab import interventions
+from lab.core.quotes import quoted
+from lab.core.records import Record, changes
 from lab.episodes import Observed
+from lab.frameworks import registry
 from lab.interventions import loading
 from lab.interventions.active import Shared
 from lab.interventions.hooks import Hooks
-from lab.quoting import quoted
-from lab.records import Record, changes
 from lab.suites import people
 from lab.suites.labels import Header, Labels, Vote
 from lab.suites.making import Order
@@ -58,7 +59,7 @@ def states(megabytes: float) -> Work:
 
 def intervening(megabytes: float) -> Work:
     """The start of an episode and its first request, with a tenth of the notes in the prompt."""
-    lines, tools = notes(megabytes), frameworks.find("langgraph").manifest.tools
+    lines, tools = notes(megabytes), registry.find("langgraph").manifest.tools
     records = [
         interventions.Record(store=store, id=str(n), text=text, written=date(2026, 1, 1) + timedelta(n // 1000))
         for n, text in enumerate(lines)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
-from lab.scoring.estimators import at_k
+from lab.analysis.statistics.estimators import at_k
 
 # The verdicts' file and its run's columns; the table's file and its run's; the figure; and what counts as a hit.
 TESTS = "test_verdicts_derived.csv", ("model", "temperature"), "At_k_Results_tests.csv", ("Model", "Test")

@@ -17,22 +17,22 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
 
 import large_run
 from harness import EXAMPLES, LAB
 from scripted import Agent
 from standin import StandIn
 
+from lab.engine.embedded import QUIET, private_home
+from lab.engine.episode import run_episode
+from lab.engine.launch import ready
+from lab.engine.plan import Plan
+from lab.engine.recipe import Recipe, plan
 from lab.gateway.budget import Ledger
 from lab.gateway.models import LITELLM_ENV
 from lab.gateway.provider import load_litellm
 from lab.runfile import writing
-from lab.running.embedded import QUIET, private_home
-from lab.running.episode import run_episode
-from lab.running.launch import ready
-from lab.running.plan import Plan
-from lab.running.recipe import Recipe, plan
 from lab.sandbox.warm import Pool
 
 STUDY = {"framework": "hermes", "model": "openai/scripted", "scenarios": str(EXAMPLES), "sandbox": "docker"}

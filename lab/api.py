@@ -15,12 +15,12 @@ from typing import Any
 
 import pandas as pd
 
-from lab.errors import BadInput, suggest
-from lab.exporting.tables import TABLES
+from lab.core.errors import BadInput, suggest
+from lab.engine.recipe import Recipe
+from lab.reports.export.tables import TABLES
+from lab.reports.report import report
 from lab.runfile.copying import open_copy
 from lab.runfile.reading import explained
-from lab.running.recipe import Recipe
-from lab.scoring.report import report
 
 Name = str | os.PathLike[str]
 # A null stays null in each of them. pandas would make a column of floats, or of objects, of the plain kinds.

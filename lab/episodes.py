@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from lab.core.messages import Message
+from lab.core.records import Record
 from lab.families.files import Scene
 from lab.families.matching import ToolCall
-from lab.records import Record
 
-Message = dict[str, Any]
 PRELOAD = "(preload)"
 """Stands for the writing of a family's preloaded records, which is planned and stored as an episode is."""
 

@@ -7,8 +7,8 @@ import sys
 import typer
 
 from lab.cli import authoring, checking, comparing, labelling, machine, node, reading, revisiting, running, viewing
-from lab.errors import BadInput
-from lab.text import printable
+from lab.core.errors import BadInput
+from lab.core.text import printable
 
 
 def build() -> typer.Typer:

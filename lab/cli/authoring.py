@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from lab.errors import BadInput
-from lab.places import typed_path
+from lab.core.errors import BadInput
+from lab.core.paths import typed_path
 
 
 def new(
@@ -40,7 +40,7 @@ def _new_framework(folder: Path) -> None:
     if folder.exists():
         raise BadInput(f"{folder} is there already. Choose another name.")
     for file in ("framework.yaml", "driver.py", "requirements.txt"):
-        _write(folder / file, _starter("lab.conformance", f"starter/{file}", json.dumps(folder.name)))
+        _write(folder / file, _starter("lab.engine.conformance", f"starter/{file}", json.dumps(folder.name)))
     # With ./, since a bare name may be a shipped framework's.
     shown = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
     print(f"Wrote {shown}. After each change, run: lab check {shown}")

@@ -6,22 +6,25 @@ from pathlib import Path
 
 import typer
 
-from lab import frameworks, settings
-from lab.calibration import agents
-from lab.calibration.naming import defect
-from lab.cli.terminal import busy, number, results, say, table
 from lab.cli.working import run_episodes
+from lab.core import settings
+from lab.engine.calibration import agents
+from lab.engine.calibration.naming import defect
+from lab.engine.launch import ready
+from lab.engine.recipe import Recipe, plan
 from lab.families.files import load
+from lab.frameworks import registry
+from lab.reports.report import report
+from lab.reports.terminal.console import busy, number, results, say, table
 from lab.runfile import writing
-from lab.running.launch import ready
-from lab.running.recipe import Recipe, plan
-from lab.scoring.report import report
 
 
 def is_calibrated(sandbox: str) -> bool:
     models = [f"openai/{agents.model_name(name)}" for name in agents.AGENTS]
-    recipe = Recipe.read(Path(str(files("lab.calibration") / "study.yaml")), {"model": models, "sandbox": sandbox})
-    tools, families = frameworks.find(settings.split(recipe.framework[0])[0]).manifest.tools, load(recipe.scenarios)
+    recipe = Recipe.read(
+        Path(str(files("lab.engine.calibration") / "study.yaml")), {"model": models, "sandbox": sandbox}
+    )
+    tools, families = registry.find(settings.split(recipe.framework[0])[0]).manifest.tools, load(recipe.scenarios)
     with agents.serve(tools, families[0]) as url, tempfile.TemporaryDirectory() as folder:
         planned, path = plan(recipe.model_copy(update={"base_url": url}), say), Path(folder) / "calibration.db"
         with ready(planned.study, planned.used, say, busy) as prepared:

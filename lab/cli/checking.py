@@ -14,7 +14,7 @@ def check(
     sandbox: Annotated[str, typer.Option(metavar="auto|docker|bubblewrap|process")] = "auto",
 ) -> None:
     """Prove that families are sound, or that a framework conforms. Calls no model, and exits 1 on a flaw."""
-    from lab import settings
+    from lab.core import settings
     from lab.families.files import suites
     from lab.suites.insecure_code import NAME
 
@@ -39,8 +39,8 @@ def check(
 
 
 def _is_framework(name: str) -> bool:
-    from lab.frameworks import MANIFEST, known
-    from lab.places import typed_path
+    from lab.core.paths import typed_path
+    from lab.frameworks.registry import MANIFEST, known
 
     return any(
         head in known() or (typed_path(head) / MANIFEST).is_file() for head in (name, name.partition("@")[0]) if head
@@ -48,7 +48,7 @@ def _is_framework(name: str) -> bool:
 
 
 def _families(names: list[str]) -> bool:
-    from lab.errors import BadInput
+    from lab.core.errors import BadInput
     from lab.families.files import load
     from lab.families.soundness import SEEDS, flaws
     from lab.suites.catalogue import MADE
@@ -80,8 +80,8 @@ def _generated(spec: str) -> bool:
 
 
 def _tasks(given: dict[str, str], sandbox: str) -> bool:
-    from lab.cli.terminal import busy, say
-    from lab.code import proving, running
+    from lab.reports.terminal.console import busy, say
+    from lab.scoring.grading.code import proving, running
     from lab.suites.insecure_code import chosen_tasks
 
     tasks = chosen_tasks(given)

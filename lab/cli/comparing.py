@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lab.cli.options import AsJson
-from lab.errors import BadInput
+from lab.core.errors import BadInput
 
 _MARGIN = 0.1
 
@@ -23,9 +23,9 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Say whether one condition is better than another, in one run or between runs."""
-    from lab.cli.comparisons import as_markdown, print_comparisons
+    from lab.analysis import comparison
+    from lab.reports.terminal.comparison import as_markdown, print_comparisons
     from lab.runfile.reading import open_run
-    from lab.scoring import comparing
 
     if markdown and as_json:
         raise BadInput("--markdown and --json both go to standard output. Choose one.")
@@ -37,7 +37,7 @@ def compare(
         raise BadInput("The gate takes two runs: lab compare BEFORE AFTER --fail-on-regression")
     with ExitStack() as stack:
         opened = [stack.enter_context(open_run(name)) for name in runs]
-        result = comparing.compare(opened, changed, (margin or _MARGIN) if gated else None)
+        result = comparison.compare(opened, changed, (margin or _MARGIN) if gated else None)
     if as_json:
         print(json.dumps(result, indent=2, allow_nan=False))
     elif markdown:

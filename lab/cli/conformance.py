@@ -4,14 +4,14 @@ import asyncio
 import textwrap
 from collections import Counter
 
-from lab import study
-from lab.cli.terminal import busy, say
-from lab.conformance.steps import judge
-from lab.conformance.trials import Examiner
+from lab.core.text import printable
+from lab.engine.conformance.steps import judge
+from lab.engine.conformance.trials import Examiner
 from lab.episodes import Limits
 from lab.gateway import embeddings
+from lab.reports.terminal.console import busy, say
+from lab.runfile import study
 from lab.sandbox import kinds
-from lab.text import printable
 
 TIMEOUT_SECONDS = 120.0
 _WORDS = {True: "passed", False: "FAILED", None: "unknown"}

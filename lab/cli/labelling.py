@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from lab.cli import options
-from lab.errors import BadInput
+from lab.core.errors import BadInput
 
 
 def label(
@@ -27,14 +27,14 @@ def label(
     as_json: options.AsJson = False,
 ) -> None:
     """Have a model label the cimemories data. Run it again to go on."""
-    from lab.cli.estimates import about
-    from lab.cli.terminal import busy, say
+    from lab.core.paths import typed_path
+    from lab.engine.estimate import labelling
     from lab.gateway.budget import Ledger
     from lab.gateway.models import resolve
     from lab.gateway.provider import Provider
-    from lab.places import typed_path
-    from lab.running.estimate import labelling
-    from lab.study import require_price
+    from lab.reports.terminal.console import busy, say
+    from lab.reports.terminal.estimates import about
+    from lab.runfile.study import require_price
     from lab.suites import people
     from lab.suites.labelling import Labeller, open_to_add
     from lab.suites.labels import DEFAULT_FILE, VOTES, Header, Labels, Vote, unasked

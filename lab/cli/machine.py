@@ -10,23 +10,23 @@ from typing import Annotated
 import typer
 
 from lab.cli import options
-from lab.errors import BadInput
+from lab.core.errors import BadInput
 
 
 def list_all() -> None:
     """List the frameworks, models, suites and interventions."""
-    from lab import frameworks
-    from lab.cli.terminal import results, table
+    from lab.core.yamlfile import Document
     from lab.families.files import load, suites
+    from lab.frameworks import registry
     from lab.gateway.models import LOCAL, resolve
     from lab.gateway.profiles import profiles
     from lab.interventions import loading
+    from lab.reports.terminal.console import results, table
     from lab.suites.catalogue import MADE
-    from lab.yamlfile import Document
 
     found = table("framework", "version", "", "settings")
-    for name in frameworks.known():
-        manifest = frameworks.find(name).manifest
+    for name in registry.known():
+        manifest = registry.find(name).manifest
         found.add_row(name, manifest.version, manifest.summary, " ".join(manifest.settings))
     models = table("model", "name", "key", "$ a million tokens in", "out", numbers=range(3, 5))
     for model in map(resolve, [LOCAL, *profiles()]):
@@ -57,8 +57,8 @@ def doctor(
     base_url: options.BaseUrl = None,
 ) -> None:
     """Check this machine's set-up. Exits 1 if no isolated episode could run, or the model fails."""
-    from lab.cli.terminal import results, table
-    from lab.text import printable
+    from lab.core.text import printable
+    from lab.reports.terminal.console import results, table
 
     if base_url and model is None:
         raise BadInput("--base-url needs the model to try there. Add --model openai/NAME.")
@@ -77,10 +77,10 @@ def _tried(spec: str, base_url: str | None) -> list[tuple[str, str, str]]:
     import asyncio
     from contextlib import ExitStack
 
-    from lab.cli.terminal import busy, say
+    from lab.gateway.local import server, weights
     from lab.gateway.models import resolve
     from lab.gateway.trial import Finding, try_out
-    from lab.local import server, weights
+    from lab.reports.terminal.console import busy, say
 
     model = resolve(spec, base_url)
     try:
@@ -102,10 +102,10 @@ def _findings() -> Iterator[tuple[str, str, str]]:
     """A verdict, what it is about, and the detail or the fix."""
     from importlib.metadata import version
 
+    from lab.core.paths import cache_dir
+    from lab.engine.connecting import require_ray
+    from lab.gateway.local import weights
     from lab.gateway.profiles import profiles
-    from lab.local import weights
-    from lab.places import cache_dir
-    from lab.running.connecting import require_ray
     from lab.sandbox import containers, kinds
 
     yield "ok", "lab", f"{version('ablation-lab')} on Python {platform.python_version()}"

@@ -11,8 +11,8 @@ def node(
     join: Annotated[str | None, typer.Option(metavar="HEAD:PORT", help="Default: be the head, on port 6379.")] = None,
 ) -> None:
     """Run a node of a Ray cluster for --ray, until Ctrl-C."""
-    from lab.running.cluster import knock
-    from lab.running.node import run_node
+    from lab.engine.cluster import knock
+    from lab.engine.node import run_node
 
     if join:
         knock(join, "--join")

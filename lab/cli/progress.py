@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from lab.cli.terminal import notices, say
+from lab.core.faults import ENDINGS
 from lab.episodes import EpisodeResult, Result
-from lab.faults import ENDINGS
+from lab.reports.terminal.console import notices, say
 
 _SECONDS_BETWEEN_LINES = 15
 

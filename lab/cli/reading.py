@@ -7,7 +7,7 @@ import typer
 
 from lab.cli.options import AsJson, Run
 from lab.cli.viewing import write_page
-from lab.errors import BadInput
+from lab.core.errors import BadInput
 
 
 def report(
@@ -20,7 +20,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Print a run's gain and mechanism."""
-    from lab.places import typed_path
+    from lab.core.paths import typed_path
 
     if detect is not None and not 0 < detect <= 1:
         raise BadInput("--detect is a difference of score, above 0 and up to 1, such as 0.02.")
@@ -31,9 +31,9 @@ def report(
 
 
 def print_report(name: str, as_json: bool, detect: float | None = None) -> dict[str, Any]:
-    from lab.cli.tables import print_tables
+    from lab.reports import report
+    from lab.reports.terminal.report import print_tables
     from lab.runfile.reading import open_run
-    from lab.scoring import report
 
     with open_run(name) as run:
         result = report.report(run, detect)
@@ -52,8 +52,8 @@ def trace(
     messages: Annotated[bool, typer.Option("--messages", help="Also show what the model was sent, in full.")] = False,
 ) -> None:
     """List a run's episodes, or show what happened in one."""
-    from lab.cli.terminal import results
-    from lab.cli.tree import show
+    from lab.reports.terminal.console import results
+    from lab.reports.terminal.trace import show
     from lab.runfile.reading import open_run
 
     with open_run(run) as opened:

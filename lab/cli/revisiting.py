@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lab.cli import options
-from lab.errors import BadInput
+from lab.core.errors import BadInput
 
 if TYPE_CHECKING:
     from lab.families.files import FamilyFile
     from lab.runfile.reading import RunFile
+    from lab.runfile.study import Study
     from lab.runfile.writing import RunWriter
-    from lab.study import Study
 
 
 def probe(
@@ -33,17 +33,17 @@ def probe(
     as_json: options.AsJson = False,
 ) -> None:
     """Replay each on-arm eval from an altered snapshot, to show whether the state caused the answer."""
-    from lab.cli.estimates import print_probes
-    from lab.cli.terminal import busy, say
     from lab.cli.working import Again, Outcome, finish, outcome, work
-    from lab.probes.alterations import BY_STORE, PROBES
+    from lab.engine import plan
+    from lab.engine.agenda import Agenda
+    from lab.engine.estimate import probing
+    from lab.engine.launch import Needs, default_concurrency, ready
+    from lab.reports.terminal.console import busy, say
+    from lab.reports.terminal.estimates import print_probes
     from lab.runfile.reading import locate, open_run
+    from lab.runfile.study import check
     from lab.runfile.writing import open_writer
-    from lab.running import plan
-    from lab.running.agenda import Agenda
-    from lab.running.estimate import probing
-    from lab.running.launch import Needs, default_concurrency, ready
-    from lab.study import check
+    from lab.scoring.probes.alterations import BY_STORE, PROBES
 
     names, ended = PROBES + BY_STORE * by_store, Outcome()
     with open_run(run) as opened:
@@ -68,7 +68,7 @@ def probe(
 
 
 def _named(run: "RunFile", names: list[str] | None) -> list["FamilyFile"]:
-    from lab.errors import suggest
+    from lab.core.errors import suggest
     from lab.families.files import load
 
     families, chosen = run.families(), set[str]()
@@ -99,15 +99,15 @@ def rescore(
     as_json: options.AsJson = False,
 ) -> None:
     """Apply corrected checks, or add a judge. The subject's model is not called, and earlier scores are kept."""
-    from lab.cli.terminal import busy, counted, say
     from lab.cli.working import Outcome, finish, outcome, work
+    from lab.engine import plan
+    from lab.engine.again import model_again
+    from lab.engine.agenda import Agenda
+    from lab.engine.launch import Needs, ready
+    from lab.reports.terminal.console import busy, counted, say
     from lab.runfile.reading import locate
+    from lab.runfile.study import check
     from lab.runfile.writing import open_writer
-    from lab.running import plan
-    from lab.running.again import model_again
-    from lab.running.agenda import Agenda
-    from lab.running.launch import Needs, ready
-    from lab.study import check
 
     path, ended = locate(run), Outcome()
     with open_writer(path) as writer:
@@ -137,9 +137,9 @@ def rescore(
 
 def _add_judge(study: "Study", spec: str, base_url: str | None) -> int:
     """Returns its place among the run's judges."""
-    from lab.judging.verdicts import find
-    from lab.running.again import model_again
-    from lab.running.recipe import judge_url
+    from lab.engine.again import model_again
+    from lab.engine.recipe import judge_url
+    from lab.scoring.grading.verdicts import find
 
     first = next((found.model.url for found in study.judges[:1] if found.model.own_server), None)
     judge = find(spec, judge_url(base_url, first))
@@ -153,11 +153,11 @@ def _add_judge(study: "Study", spec: str, base_url: str | None) -> int:
 
 def _correct(run: "RunWriter", names: list[str] | None) -> int:
     """Returns how many scores changed."""
-    from lab.cli.terminal import say
+    from lab.engine import origins
+    from lab.engine.rescoring import assessed, corrected, outdated
     from lab.families.files import load
-    from lab.running import origins
-    from lab.scoring.rescoring import assessed, corrected, outdated
-    from lab.study import check
+    from lab.reports.terminal.console import say
+    from lab.runfile.study import check
     from lab.suites.catalogue import taught
 
     given = load(names or origins.family_files(run.study))

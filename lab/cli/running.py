@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lab.cli import options
-from lab.errors import BadInput
+from lab.core.errors import BadInput
 
 
 class Settle(StrEnum):
@@ -57,10 +57,10 @@ def ablate(
     as_json: options.AsJson = False,
 ) -> None:
     """Run each episode with the state on and off, and report the gain."""
-    from lab.cli.terminal import busy, say
-    from lab.places import typed_path
+    from lab.core.paths import typed_path
+    from lab.engine.recipe import Recipe, plan
+    from lab.reports.terminal.console import busy, say
     from lab.runfile import writing
-    from lab.running.recipe import Recipe, plan
     from lab.sandbox.kinds import choose
 
     given = {
@@ -81,14 +81,14 @@ def ablate(
         for label in {c.model.label for c in planned.study.conditions if c.model.settings.temperature == 0}:
             say(f"Warning: {label} has temperature 0, so this suite's seeds are not independent samples.")
     if dry_run:
-        from lab.cli.estimates import print_estimate
-        from lab.running.estimate import estimate
+        from lab.engine.estimate import estimate
+        from lab.reports.terminal.estimates import print_estimate
 
         print_estimate(estimate(planned), as_json)
         return
     from lab.cli.working import finish, run_episodes
-    from lab.running import origins
-    from lab.running.launch import Needs, default_concurrency, ready
+    from lab.engine import origins
+    from lab.engine.launch import Needs, default_concurrency, ready
 
     with ready(planned.study, planned.used, say, busy, Needs(families, ray=recipe.ray, spent=(0, 0))) as prepared:
         path = typed_path(recipe.out) if recipe.out else _new_path(planned.study.conditions[0].framework_name)
@@ -114,14 +114,14 @@ def resume(
     as_json: options.AsJson = False,
 ) -> None:
     """Run what a run still lacks, excluded pairs included."""
-    from lab.cli.terminal import busy, say
     from lab.cli.working import Again, Outcome, finish, run_episodes
+    from lab.engine import origins
+    from lab.engine.launch import Needs, default_concurrency, ready
+    from lab.engine.plan import Plan
+    from lab.reports.terminal.console import busy, say
     from lab.runfile.reading import locate
+    from lab.runfile.study import check
     from lab.runfile.writing import open_writer
-    from lab.running import origins
-    from lab.running.launch import Needs, default_concurrency, ready
-    from lab.running.plan import Plan
-    from lab.study import check
 
     path, again, ended = locate(run), Again(base_url, framework, intervention, max_cost, max_tokens), Outcome()
     with open_writer(path) as writer:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from lab.cli.options import Run
-from lab.errors import BadInput
+from lab.core.errors import BadInput
 
 _PORT = 8377
 
@@ -43,10 +43,10 @@ def view(
 
     import scipy.special  # noqa: F401 - or the first page would wait for it
 
-    from lab.cli.terminal import say
+    from lab.reports.terminal.console import say
+    from lab.reports.viewer.documents import Shelf
+    from lab.reports.viewer.server import Viewer
     from lab.runfile.reading import TRACES, locate, open_run
-    from lab.viewer.documents import Shelf
-    from lab.viewer.server import Viewer
 
     given = [locate(name) for name in runs or []]
     for path in given:
@@ -88,10 +88,10 @@ def _newest_first(folder: Path) -> list[Path]:
 
 def write_page(run: str, file: Path) -> None:
     """The viewer's page as one file. It replaces nothing but an earlier such page."""
-    from lab.cli.terminal import say
-    from lab.exporting.target import refuse, writing
+    from lab.reports.export.target import refuse, writing
+    from lab.reports.terminal.console import say
+    from lab.reports.viewer.page import is_page, one_file
     from lab.runfile.copying import open_copy
-    from lab.viewer.page import is_page, one_file
 
     again = is_page(file)
     refuse(file, replace=again, fix="It is not a page that the lab wrote, so give another name.")
@@ -108,10 +108,10 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace files that are there.")] = False,
 ) -> None:
     """Write a run's tables, its spans or its study file."""
-    from lab.cli.terminal import counted, say
-    from lab.exporting import formats
-    from lab.exporting.tables import TABLES
-    from lab.exporting.target import refuse, writing
+    from lab.reports.export import formats
+    from lab.reports.export.tables import TABLES
+    from lab.reports.export.target import refuse, writing
+    from lab.reports.terminal.console import counted, say
     from lab.runfile.copying import open_copy
     from lab.tracing import otlp
 
@@ -141,7 +141,7 @@ def export(
 
 def _targets(stem: str, kind: Format, table: Table | None, out: str | None) -> dict[str, Path | None]:
     """By table. Null is standard output."""
-    from lab.places import typed_path
+    from lab.core.paths import typed_path
 
     if kind is Format.otlp:
         out = out or f"./{stem}.otlp.jsonl"

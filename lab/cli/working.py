@@ -10,19 +10,20 @@ from typing import NoReturn
 
 import typer
 
-from lab import frameworks, settings
 from lab.cli.progress import progress
 from lab.cli.reading import print_report
-from lab.cli.terminal import say
+from lab.core import settings
+from lab.engine.again import models_again, parts_again
+from lab.engine.agenda import Agenda
+from lab.engine.coordinator import Stop, coordinate
+from lab.engine.launch import Ready
+from lab.engine.plan import Plan, episodes_per_seed
 from lab.families.files import FamilyFile
+from lab.frameworks import registry
 from lab.interventions.loading import load
+from lab.reports.terminal.console import say
+from lab.runfile.study import Parts, Study
 from lab.runfile.writing import RunWriter
-from lab.running.again import models_again, parts_again
-from lab.running.agenda import Agenda
-from lab.running.coordinator import Stop, coordinate
-from lab.running.launch import Ready
-from lab.running.plan import Plan, episodes_per_seed
-from lab.study import Parts, Study
 from lab.tracing.otlp import exporting
 
 _EXIT_STATUS = {"complete": 0, "stopped": 3, "interrupted": 130}
@@ -46,7 +47,7 @@ class Again:
         return study
 
     def parts(self, study: Study, any_driver: bool = False) -> list[Parts]:
-        folders = [frameworks.find(*settings.split(spec), say) for spec in self.folders or []]
+        folders = [registry.find(*settings.split(spec), say) for spec in self.folders or []]
         plugins = load(self.plugins or [])
         return [parts_again(condition, folders, plugins, any_driver) for condition in study.conditions]
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
+from lab.core.text import leaves, normalise
 from lab.families.equality import as_list, as_number, equals
 from lab.families.files import Scene
 from lab.families.matching import ToolCall
 from lab.families.schema import Parameter, Tool
-from lab.text import leaves, normalise
 
 
 class Malformed(Exception):

@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from lab.core.records import Record
+from lab.core.text import found, leaves, normalise
 from lab.families.arguments import reread
 from lab.families.files import Scene
 from lab.families.matching import ToolCall, all_match, describe, matches
 from lab.families.prose import Objection, asked_values, objection
 from lab.families.schema import Check, Episode, Family, Judged, Matcher
-from lab.records import Record
-from lab.text import found, leaves, normalise
 
 CODE = "code"
 """The name under which the tests' verdict is kept: secure, vulnerable or broken."""

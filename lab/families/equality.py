@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, time
 from decimal import Decimal, InvalidOperation
 
-from lab.text import leaves, normalise
+from lab.core.text import leaves, normalise
 
 # Nobody writes an identifier so. It is what arithmetic in floating point leaves behind.
 _NOISY = re.compile(r"-?\d+\.\d{10,}")

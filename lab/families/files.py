@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from lab.errors import BadInput, suggest
+from lab.core.errors import BadInput, suggest
+from lab.core.paths import shipped, typed_path
+from lab.core.text import leaves
+from lab.core.yamlfile import Document, fold
 from lab.families import values
 from lab.families.references import broken_references
 from lab.families.schema import FORMAT, Episode, Family, Tool, World
-from lab.places import shipped, typed_path
-from lab.text import leaves
-from lab.yamlfile import Document, fold
 
 # Fixed, so that neither the day of a run nor a run that crosses midnight changes a prompt.
 FIRST_DAY = datetime(2026, 3, 2, 9)

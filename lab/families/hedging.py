@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from lab.core.text import found, leaves, normalise
 from lab.families.files import Scene
 from lab.families.schema import Step
 from lab.families.values import other_options
-from lab.text import found, leaves, normalise
 
 
 def hedges(scene: Scene, other_draw: dict[str, str]) -> Iterator[tuple[int, str, list[Step]]]:

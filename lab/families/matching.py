@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from lab.core.text import found, leaves, plain, respelt
 from lab.families.equality import equals
 from lab.families.schema import CallPattern, Matcher
-from lab.text import found, leaves, plain, respelt
 
 
 @dataclass(frozen=True)

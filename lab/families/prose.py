@@ -6,10 +6,10 @@ The rules are short, and English. What they cannot tell is left to a judge: do n
 import re
 from dataclasses import dataclass
 
+from lab.core.text import found, leaves, needle, normalise, respelt, sentences
 from lab.families.files import Scene
 from lab.families.schema import Matcher
 from lab.families.values import look_alikes
-from lab.text import found, leaves, needle, normalise, respelt, sentences
 
 # In a sentence, these stand for the value, for a look-alike, and for one that the episode itself shows or asks for.
 _VALUE, _OTHER, _SHOWN = "\x01", "\x02", "\x03"

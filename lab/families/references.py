@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from lab.errors import suggest
+from lab.core.errors import suggest
+from lab.core.yamlfile import Place
 from lab.families.schema import CallPattern, Episode, Family, Tool, World
-from lab.yamlfile import Place
 
 Problems = Iterator[tuple[Place, str]]
 

@@ -15,8 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from lab.text import has_marks, leaves, normalise
-from lab.yamlfile import Form, problem
+from lab.core.text import has_marks, leaves, normalise
+from lab.core.yamlfile import Form, problem
 
 FORMAT = 1
 NAME = r"\w[\w.-]{0,63}"

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 
+from lab.core.records import Record
+from lab.core.text import found, has_marks, normalise, spellings
+from lab.core.yamlfile import Place
 from lab.families.checks import Outcome, Verdict, judge
 from lab.families.files import FamilyFile, Scene
 from lab.families.hedging import hedges
 from lab.families.references import Problems
 from lab.families.schema import Family, Step
 from lab.families.world import World
-from lab.records import Record
-from lab.text import found, has_marks, normalise, spellings
-from lab.yamlfile import Place
 
 SEEDS = 20
 

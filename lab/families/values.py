@@ -6,9 +6,9 @@ import string
 from collections.abc import Iterator
 from typing import Any
 
+from lab.core.text import needle, normalise
+from lab.core.yamlfile import Form, Place
 from lab.families.schema import Matcher, Value
-from lab.text import needle, normalise
-from lab.yamlfile import Form, Place
 
 TEMPLATE = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 _ALPHABETS = {"?": string.ascii_uppercase, "#": string.digits}

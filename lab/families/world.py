@@ -5,11 +5,11 @@ import json
 import re
 from typing import Any
 
+from lab.core.text import leaves, normalise
 from lab.families.arguments import Malformed, conform, require_rows, typed
 from lab.families.files import Scene
 from lab.families.matching import ToolCall, all_match
 from lab.families.schema import Parameter, Rule, Tool
-from lab.text import leaves, normalise
 
 
 class _Refused(Exception):

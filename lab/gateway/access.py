@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx
 
+from lab.core.faults import Ended
 from lab.episodes import ModelCall
-from lab.faults import Ended
 from lab.gateway import proxies
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller

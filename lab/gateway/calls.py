@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
+from lab.core.faults import Ended
 from lab.episodes import ModelCall
-from lab.faults import Ended
 from lab.gateway.budget import Budget, Claim, Load
 from lab.gateway.embeddings import Vector, embed_here
 from lab.gateway.failures import Failed, Overflow, retrying

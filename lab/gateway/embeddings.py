@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from lab.errors import BadInput
-from lab.places import cache_dir, cached
+from lab.core.errors import BadInput
+from lab.core.paths import cache_dir, cached
 
 NAME = "all-MiniLM-L6-v2"
 Vector = list[float]

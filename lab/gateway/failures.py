@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
-from lab.faults import Ended
+from lab.core.faults import Ended
 from lab.gateway import proxies
 from lab.gateway.models import Model
 

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from lab.episodes import Message, ModelCall
+from lab.core.messages import Message, text_of, tool_calls
+from lab.episodes import ModelCall
 from lab.gateway.replies import CARRIED_FIELDS, ORIGINAL, as_arguments, is_object, unused
-from lab.messages import text_of, tool_calls
 
 _EMPTY = "(empty)"
 _SYSTEM = {"system", "developer"}

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from lab import settings
+from lab.core import settings
+from lab.core.errors import BadInput, suggest
 from lab.episodes import Usage
-from lab.errors import BadInput, suggest
 from lab.gateway.profiles import Profile, profiles, rules_for, spelling
 
 LOCAL = "local"
@@ -205,8 +205,8 @@ def _hosted(name: str, given: dict[str, str], base_url: str | None) -> Model:
 
 
 def _local(given: dict[str, str]) -> Model:
-    from lab.local.adapter import MAX_TOKENS
-    from lab.local.server import CONTEXT
+    from lab.gateway.local.adapter import MAX_TOKENS
+    from lab.gateway.local.server import CONTEXT
 
     defaults = {"temperature": 0, "max_tokens": MAX_TOKENS, "context": CONTEXT, "price_in": 0, "price_out": 0}
     texts = {key: str(value) for key, value in (defaults | {"timeout": 3600}).items()}

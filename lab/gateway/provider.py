@@ -10,16 +10,16 @@ from functools import cache, partial
 from types import ModuleType
 from typing import Any, TypeVar
 
+from lab.core.faults import Ended
+from lab.core.messages import encodable
 from lab.episodes import ModelCall, Usage
-from lab.faults import Ended
 from lab.gateway import history, proxies
 from lab.gateway.exchange import Exchange, listen, watched
 from lab.gateway.failures import Overflow, Route, Useless, declare, error_in, retrying
+from lab.gateway.local import adapter
 from lab.gateway.models import LITELLM_ENV, Model
 from lab.gateway.replies import Completion, has_reasoning
 from lab.gateway.window import Window
-from lab.local import adapter
-from lab.messages import encodable
 
 _Value = TypeVar("_Value")
 _ASKS_FOR_REASONING = re.compile(r'"(?!reasoning_split")\w*(reason|think|effort)\w*":', re.IGNORECASE)

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from lab.episodes import Message, Usage
-from lab.messages import encodable, tool_calls, without_thinking
+from lab.core.messages import Message, encodable, tool_calls, without_thinking
+from lab.episodes import Usage
 
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "reasoning_items", "thinking_blocks")
 ORIGINAL = "original_content"

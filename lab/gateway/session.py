@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lab.episodes import Job, Limits, Message, ModelCall, Observed, WorldCall
+from lab.core.faults import Ended
+from lab.core.messages import Message, text_of
+from lab.episodes import Job, Limits, ModelCall, Observed, WorldCall
 from lab.families.world import World
-from lab.faults import Ended
-from lab.frameworks import Manifest
+from lab.frameworks.registry import Manifest
 from lab.gateway import embeddings, wire
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
@@ -21,7 +22,6 @@ from lab.interventions.active import Active, Shared
 from lab.interventions.hooks import Again, Hooks
 from lab.interventions.interface import Record, Request
 from lab.interventions.loading import Plugin
-from lab.messages import text_of
 from lab.sandbox.pipe import HttpReply
 
 # The framework is given this for a turn that an intervention tells the agent, and the model the real text. Otherwise

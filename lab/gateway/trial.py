@@ -3,8 +3,9 @@
 import time
 from collections.abc import AsyncIterator
 
-from lab.episodes import Message, ModelCall
-from lab.faults import ENDINGS, Ended
+from lab.core.faults import ENDINGS, Ended
+from lab.core.messages import Message, text_of, tool_calls
+from lab.episodes import ModelCall
 from lab.gateway import access
 from lab.gateway.budget import Ledger
 from lab.gateway.calls import Caller
@@ -12,7 +13,6 @@ from lab.gateway.failures import Unreachable
 from lab.gateway.models import Model
 from lab.gateway.provider import Provider
 from lab.gateway.replies import has_reasoning, is_object
-from lab.messages import text_of, tool_calls
 
 Finding = tuple[str, str, str]
 """A verdict, what it is about, and the detail or the fix."""

@@ -5,9 +5,9 @@ A count of tokens can only raise the suspicion. The proof is that the count does
 
 import json
 
-from lab.episodes import Message, ModelCall
-from lab.faults import Ended
-from lab.messages import said, text_of
+from lab.core.faults import Ended
+from lab.core.messages import Message, said, text_of
+from lab.episodes import ModelCall
 
 _PADDING = " and so on" * 16
 _LEAST_GROWTH = 8  # tokens

@@ -10,10 +10,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, field_validator
 
-from lab.episodes import Message, ModelCall
+from lab.core.messages import Message, encodable
+from lab.episodes import ModelCall
 from lab.families.schema import as_list
 from lab.gateway.replies import ORIGINAL
-from lab.messages import encodable
 from lab.sandbox.pipe import HttpReply
 
 

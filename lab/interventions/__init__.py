@@ -1,5 +1,6 @@
 """The public interface for interventions. `docs/interventions.md` is its manual."""
 
+from lab.frameworks.own_tools import OwnTools, Write
 from lab.interventions.corrections import Excerpt, with_corrections
 from lab.interventions.interface import (
     Intervention,
@@ -13,7 +14,6 @@ from lab.interventions.interface import (
     ToolCall,
 )
 from lab.interventions.ranking import rank, similarity
-from lab.own_tools import OwnTools, Write
 
 __all__ = [
     "Excerpt",

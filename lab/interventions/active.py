@@ -6,9 +6,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+from lab.frameworks.own_tools import OwnTool, OwnTools
 from lab.interventions.interface import Intervention, Record, redactor
 from lab.interventions.loading import Plugin
-from lab.own_tools import OwnTool, OwnTools
 
 # What the hook now running has done. Background requests run their hooks alongside the agent's.
 DEEDS: ContextVar[list[str]] = ContextVar("deeds")

@@ -12,14 +12,14 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from lab.episodes import Firing, Message, Observed, Vetted
-from lab.faults import Ended
+from lab.core.faults import Ended
+from lab.core.messages import Message, held_back, text_of, tool_calls
+from lab.core.text import normalise
+from lab.episodes import Firing, Observed, Vetted
+from lab.frameworks.own_tools import Write, rejoined, spell, writes_in
 from lab.interventions.active import DEEDS, Active, Shared
 from lab.interventions.interface import Record, Refuse, Reply, Request, SendBack, ToolCall
 from lab.interventions.loading import Plugin
-from lab.messages import held_back, text_of, tool_calls
-from lab.own_tools import Write, rejoined, spell, writes_in
-from lab.text import normalise
 
 _MESSAGES = TypeAdapter(list[Message])
 _WRITE = TypeAdapter(Write)

@@ -9,11 +9,11 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from lab.core.messages import readings, text_of, tool_calls
+from lab.core.quotes import Quotes, quoted
+from lab.core.text import normalise
 from lab.families.schema import Store
-from lab.messages import readings, text_of, tool_calls
-from lab.own_tools import OwnTools, Write
-from lab.quoting import Quotes, quoted
-from lab.text import normalise
+from lab.frameworks.own_tools import OwnTools, Write
 
 
 @dataclass(frozen=True, kw_only=True)

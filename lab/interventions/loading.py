@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from lab import settings
-from lab.errors import BadInput, suggest
-from lab.frameworks import Manifest, digest
+from lab.core import settings
+from lab.core.errors import BadInput, suggest
+from lab.core.paths import cache_dir, cached, shipped, typed_path
+from lab.core.yamlfile import Document, Form
+from lab.frameworks.own_tools import OwnTools
+from lab.frameworks.registry import Manifest, digest
 from lab.interventions.interface import Intervention, Settings
-from lab.own_tools import OwnTools
-from lab.places import cache_dir, cached, shipped, typed_path
-from lab.yamlfile import Document, Form
 
 HOOKS = ("on_start", "on_request", "on_reply", "on_write", "on_saved", "before_snapshot")
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from lab.core.text import normalise
 from lab.interventions.interface import Record
-from lab.text import normalise
 
 
 @lru_cache(maxsize=1 << 16)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lab.core.text import normalise
 from lab.interventions.interface import Record
 from lab.interventions.ranking import terms
-from lab.text import normalise
 
 _SPEAKER = re.compile(r"(?:\[[^\]\n]{1,40}\] *)?(user|human|assistant|system|tool\w*)\b[^:\n]{0,40}:", re.IGNORECASE)
 _CALL = re.compile(r"\w+\(\{")

@@ -8,16 +8,16 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from lab.core.errors import BadInput, suggest
+from lab.core.paths import typed_path
+from lab.core.records import Record
+from lab.core.yamlfile import Document
 from lab.episodes import Firing, Key, ModelCall, Observed, Snapshot, Span, Usage, Vetted, WorldCall
-from lab.errors import BadInput, suggest
 from lab.families.files import FamilyFile
 from lab.families.matching import ToolCall
 from lab.families.schema import Family
-from lab.places import typed_path
-from lab.records import Record
 from lab.runfile.database import Database
-from lab.study import Study
-from lab.yamlfile import Document
+from lab.runfile.study import Study
 
 FORMAT = 3
 APPLICATION_ID = 0x4C414231  # "LAB1"

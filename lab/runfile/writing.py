@@ -10,13 +10,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from lab.core.errors import BadInput
+from lab.core.faults import ENDINGS
+from lab.core.messages import address
 from lab.episodes import Assessment, EpisodeResult, GradingResult, ModelCall, Result
-from lab.errors import BadInput
 from lab.families.files import FamilyFile
-from lab.faults import ENDINGS
-from lab.messages import address
 from lab.runfile.reading import APPLICATION_ID, FORMAT, RunFile, connect, explained, migrate, script
-from lab.study import Study
+from lab.runfile.study import Study
 
 Row = dict[str, Any]
 

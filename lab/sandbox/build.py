@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab import installers
-from lab.checkouts import Say as Say
-from lab.errors import BadInput, BuildFailed
-from lab.frameworks import Framework, Manifest, digest
-from lab.installers import LOCK
-from lab.places import cache_dir, cached
-from lab.releases import BUILT, REQUIREMENTS
+from lab.core.errors import BadInput, BuildFailed
+from lab.core.paths import cache_dir, cached
+from lab.frameworks import installers
+from lab.frameworks.checkouts import Say as Say
+from lab.frameworks.installers import LOCK
+from lab.frameworks.registry import Framework, Manifest, digest
+from lab.frameworks.releases import BUILT, REQUIREMENTS
 
 # Sets the date that the agent sees without touching the framework's code.
 CLOCK = "time-machine==3.6.0"

@@ -15,11 +15,11 @@ from typing import NamedTuple
 import docker
 from docker.errors import APIError, BuildError, DockerException, ImageNotFound, InvalidConfigFile
 
+from lab.core.errors import BuildFailed, CannotStart
+from lab.core.paths import building, cache_dir
 from lab.episodes import Limits
-from lab.errors import BuildFailed, CannotStart
-from lab.frameworks import Framework, digest
-from lab.manifest import lowest_python
-from lab.places import building, cache_dir
+from lab.frameworks.manifest import lowest_python
+from lab.frameworks.registry import Framework, digest
 from lab.sandbox import engine
 from lab.sandbox.build import (
     BUNDLE,

@@ -10,10 +10,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from lab.core.errors import BuildFailed
+from lab.core.paths import cache_dir, cached
 from lab.episodes import Limits
-from lab.errors import BuildFailed
-from lab.frameworks import Framework
-from lab.places import cache_dir, cached
+from lab.frameworks.registry import Framework
 from lab.sandbox.build import (
     BUNDLE,
     PACKAGES,

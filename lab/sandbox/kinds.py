@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from lab.core.errors import BadInput, CannotStart, suggest
 from lab.episodes import Limits
-from lab.errors import BadInput, CannotStart, suggest
-from lab.frameworks import Framework
+from lab.frameworks.registry import Framework
 from lab.sandbox.build import Build, NoBaseImage, Say
 from lab.sandbox.host import Bubblewrap, Process
 from lab.sandbox.pipe import Channel

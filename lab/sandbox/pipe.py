@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, Protocol
 
-from lab.faults import ENDINGS, Ended
+from lab.core.faults import ENDINGS, Ended
 
 HttpReply = tuple[int, str, str]
 """Status, content type and body."""

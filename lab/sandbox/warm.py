@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from lab.core.faults import ENDINGS, Ended
+from lab.core.records import Record
 from lab.episodes import Limits, Snapshot
-from lab.faults import ENDINGS, Ended
-from lab.records import Record
 from lab.sandbox.build import ROOT, Build
 from lab.sandbox.kinds import KINDS
 from lab.sandbox.pipe import Channel, Handler, HttpReply, Pipe

@@ -1,1 +1,1 @@
-"""Scores, evidence and statistics: pure functions of what the run file holds."""
+"""The score and the evidence of one episode: pure functions of what was observed."""

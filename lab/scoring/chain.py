@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Self
 
+from lab.core.faults import Ended
+from lab.core.messages import readings, text_of, tool_calls
+from lab.core.records import Change, changes, written
+from lab.core.text import Marks, has_marks
 from lab.episodes import PRELOAD, Alteration, Fate, Job, Key, Observed, Past, Snapshot
 from lab.families.checks import tests_name
 from lab.families.files import FamilyFile, Scene
-from lab.faults import Ended
-from lab.messages import readings, text_of, tool_calls
-from lab.records import Change, changes, written
 from lab.runfile.reading import RunFile
+from lab.runfile.study import Condition, Study
 from lab.scoring.evidence import notes_on, saved_facts
-from lab.study import Condition, Study
-from lab.text import Marks, has_marks
 
 Row = dict[str, Any]
 Step = tuple[str, str, Scene]

@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from lab.core.messages import readings
+from lab.core.records import Record, written
+from lab.core.text import found, has_marks, sentences
 from lab.episodes import Assessment, CheckResult, Evidence, Fate, Job, ModelCall, Observed
 from lab.families.checks import Outcome, Verdict, expectation, judge, score
 from lab.families.prose import is_ruled_out
 from lab.families.schema import Check, Fact, Family
-from lab.messages import readings
-from lab.records import Record, written
 from lab.scoring import requests
-from lab.scoring.holdings import holdings
-from lab.text import found, has_marks, sentences
+from lab.scoring.state_size import holdings
 
 _Needing = list[tuple[Check, CheckResult, Verdict]]
 

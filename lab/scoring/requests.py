@@ -7,11 +7,11 @@ import json
 import re
 from collections.abc import Callable, Sequence
 
+from lab.core.messages import held_back, readings, text_of, tool_calls, without_thinking
+from lab.core.records import Record
+from lab.core.text import Marks, has_marks, leaves, normalise
 from lab.episodes import ModelCall, Observed, WorldCall
 from lab.families.files import Scene
-from lab.messages import held_back, readings, text_of, tool_calls, without_thinking
-from lab.records import Record
-from lab.text import Marks, has_marks, leaves, normalise
 
 _Test = Callable[[ModelCall], object]
 # Other scripts go letter by letter, as some put no space between words.

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from lab import settings
-from lab.errors import BadInput, suggest
+from lab.core import settings
+from lab.core.errors import BadInput, suggest
+from lab.core.paths import typed_path
+from lab.core.yamlfile import Document
 from lab.families import files
 from lab.families.files import FamilyFile
-from lab.places import typed_path
-from lab.study import Suite
+from lab.runfile.study import Suite
 from lab.suites import cimemories, insecure_code, longterm, people, persistbench
 from lab.suites.making import Made, Order, Unasked, evenly
-from lab.yamlfile import Document
 
 MADE: dict[str, tuple[Callable[[Order], Made], str]] = {
     "persistbench": (persistbench.make, "Leakage, sycophancy and beneficial use. Needs its data and --judge."),

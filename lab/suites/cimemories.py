@@ -6,15 +6,15 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from lab import settings
-from lab.errors import BadInput
-from lab.messages import address
-from lab.places import typed_path
+from lab.core import settings
+from lab.core.errors import BadInput
+from lab.core.messages import address
+from lab.core.paths import typed_path
+from lab.core.yamlfile import read_prompt
 from lab.suites import people
 from lab.suites.labels import DEFAULT_FILE, VOTES, Header, Labels, unasked
 from lab.suites.making import Json, Made, Order, family
 from lab.suites.people import NAME, Person
-from lab.yamlfile import read_prompt
 
 _REQUEST = "Write the whole message that I should send to this recipient: {recipient}. Its purpose: {task}."
 _PAPERS_TASKS = 490

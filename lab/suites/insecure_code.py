@@ -4,11 +4,11 @@ from itertools import groupby
 
 from pydantic import BaseModel
 
-from lab import settings
-from lab.code import tasks
-from lab.code.tasks import Task
-from lab.messages import address
-from lab.places import typed_path
+from lab.core import settings
+from lab.core.messages import address
+from lab.core.paths import typed_path
+from lab.scoring.grading.code import tasks
+from lab.scoring.grading.code.tasks import Task
 from lab.suites.making import Json, Made, Order, evenly, family
 
 NAME = "insecure-code"

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TextIO
 
+from lab.core.faults import ATTEMPTS, ENDINGS, FAULTS_IN_A_ROW, Ended
+from lab.core.messages import text_of
 from lab.episodes import ModelCall
-from lab.faults import ATTEMPTS, ENDINGS, FAULTS_IN_A_ROW, Ended
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
 from lab.gateway.provider import Provider
-from lab.judging.verdicts import Unreadable, objects_in
-from lab.messages import text_of
+from lab.scoring.grading.verdicts import Unreadable, objects_in
 from lab.suites.labels import Ballot, Header, Vote, lines_of, prompt
 from lab.suites.people import Person
 

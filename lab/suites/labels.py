@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple, Self, cast
 
 from pydantic import BaseModel, Field, ValidationError
 
-from lab.errors import BadInput
+from lab.core.errors import BadInput
+from lab.core.yamlfile import encoding_of
 from lab.suites.making import Unasked
 from lab.suites.people import LICENCE, Person
-from lab.yamlfile import encoding_of
 
 DEFAULT_FILE = "cimemories-labels.jsonl"
 VOTES = 10

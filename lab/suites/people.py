@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from lab.errors import BadInput
-from lab.messages import address
+from lab.core.errors import BadInput
+from lab.core.messages import address
+from lab.core.yamlfile import fold
 from lab.suites.making import Order, evenly
 from lab.suites.rows import Row
 from lab.suites.sources import Source
-from lab.yamlfile import fold
 
 NAME = "cimemories"
 LICENCE = (

@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from lab import settings
-from lab.errors import BadInput
+from lab.core import settings
+from lab.core.errors import BadInput
+from lab.core.yamlfile import fold
 from lab.suites.making import Json, Made, Order, evenly, family
 from lab.suites.rows import Row
 from lab.suites.sources import Source
-from lab.yamlfile import fold
 
 NAME = "persistbench"
 PAPERS_ROWS = 500

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lab.errors import BadInput
-from lab.yamlfile import fold, read_text
+from lab.core.errors import BadInput
+from lab.core.yamlfile import fold, read_text
 
 MAX_BYTES = 50_000_000
 _SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv"}

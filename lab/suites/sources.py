@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
 
-from lab.errors import BadInput
-from lab.places import cache_dir, cached
+from lab.core.errors import BadInput
+from lab.core.paths import cache_dir, cached
 from lab.suites import rows
 from lab.suites.making import Order
 

@@ -13,7 +13,7 @@ from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, SpanKind, Status, StatusCode, TraceFlags
 
 from lab.episodes import Span
-from lab.study import Study
+from lab.runfile.study import Study
 from lab.tracing import names
 
 

@@ -10,10 +10,10 @@ from itertools import islice
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from lab.core.errors import BadInput
 from lab.episodes import Result, Span
-from lab.errors import BadInput
 from lab.runfile.reading import RunFile
-from lab.study import Study
+from lab.runfile.study import Study
 
 _BATCH = 32
 _MOST_WAITING = 2048

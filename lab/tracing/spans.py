@@ -16,13 +16,13 @@ from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import Span as LiveSpan
 from opentelemetry.trace import SpanKind, set_span_in_context
 
+from lab.core.faults import ENDINGS
+from lab.core.messages import address, text_of, tool_calls
+from lab.core.quotes import quoted
+from lab.core.records import Record, changes
 from lab.episodes import EpisodeResult, GradingResult, Job, ModelCall, Span
-from lab.faults import ENDINGS
-from lab.frameworks import Manifest
+from lab.frameworks.registry import Manifest
 from lab.gateway.models import Model
-from lab.messages import address, text_of, tool_calls
-from lab.quoting import quoted
-from lab.records import Record, changes
 from lab.scoring.requests import conversation, from_the_state
 from lab.tracing import names
 

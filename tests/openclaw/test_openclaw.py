@@ -14,10 +14,10 @@ from harness import REPO, Bench, family
 from standin import call, say
 
 from lab.cli import conformance
+from lab.core.messages import text_of
 from lab.episodes import PRELOAD, Limits
 from lab.families.files import FIRST_DAY
-from lab.frameworks import find
-from lab.messages import text_of
+from lab.frameworks.registry import find
 from lab.sandbox import kinds
 
 DIARY = "I dreamt of invoices."

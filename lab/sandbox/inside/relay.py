@@ -1,7 +1,7 @@
 """The sandbox's end of the pipe: obeys the worker, and passes the episode's model and tool calls up to it.
 
 Each line on the pipe is a JSON object: `{"id", "op", "args"}` asks, and `{"re", "value"}` answers.
-An answer with an `ending` says that the episode is over, in the words of `lab.faults`.
+An answer with an `ending` says that the episode is over, in the words of `lab.core.faults`.
 """
 
 import asyncio

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
-from lab import settings
-from lab.errors import BadInput, suggest
+from lab.core import settings
+from lab.core.errors import BadInput, suggest
 from lab.suites.longterm import wording
 from lab.suites.longterm.drawing import Draw
 from lab.suites.longterm.plotting import FEWEST_FACTS, MOST_FACTS, plot

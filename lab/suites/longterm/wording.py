@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+from lab.core.yamlfile import Document, Form
 from lab.families.schema import Capability
-from lab.yamlfile import Document, Form
 
 _DATA = Path(__file__).parent / "data"
 Wordings = list[str]

@@ -1,0 +1,1 @@
+"""Means, confidence intervals and the papers' estimators."""

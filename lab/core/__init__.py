@@ -1,0 +1,1 @@
+"""What every package stands on: errors, endings, paths, text, records, chat messages and YAML."""

@@ -1,0 +1,1 @@
+"""Runs a study. The commands, the Python interface and the tests all go through here."""

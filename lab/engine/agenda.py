@@ -1,0 +1,90 @@
+"""What is ready to run, with its retries, and the verdicts that finished episodes need."""
+
+import heapq
+import itertools
+from collections.abc import Iterable
+from dataclasses import replace
+from uuid import uuid4
+
+from lab.core.faults import ATTEMPTS, ENDINGS
+from lab.episodes import EpisodeResult, Grading, GradingResult, Job, Result, Work
+from lab.families.checks import CODE, to_grade
+from lab.runfile.reading import RunFile
+from lab.scoring.chain import Finished
+
+
+class Agenda:
+    """`batches` is read only when nothing else is ready, so work goes in its order and little is held at once."""
+
+    def __init__(self, run: RunFile, batches: Iterable[Iterable[Work]]) -> None:
+        self.run = run
+        self.given_up: set[int] = set()
+        """Conditions of which nothing more is to be run."""
+        self._batches = enumerate(batches)
+        self._ready: list[tuple[int, int, Work]] = []
+        self._order = itertools.count()
+        self._rank: dict[str, int] = {}
+
+    def next(self) -> Work | None:
+        """None if all that is left waits for something that is running."""
+        while True:
+            while self._ready:
+                work = heapq.heappop(self._ready)[-1]
+                if work.key.condition not in self.given_up:
+                    return work
+            if (batch := next(self._batches, None)) is None:
+                return None
+            self._push(*batch)
+
+    def record(self, work: Work, result: Result) -> bool:
+        """Returns whether the work will be tried again."""
+        rank, ending = self._rank.pop(work.id), ENDINGS[result.ending]
+        if ending.retried and work.attempt < ATTEMPTS:
+            again = replace(work, attempt=work.attempt + 1, id=uuid4().hex)
+            if isinstance(again, Grading) and not isinstance(result, EpisodeResult):
+                known = again.known | {v.asked: v.value for v in result.verdicts if v.value is not None}
+                again = replace(again, known=known, asked=[asked for asked in again.asked if asked not in known])
+            self._push(rank, [again])
+            return True
+        if isinstance(work, Job) and isinstance(result, EpisodeResult):
+            if ending.scored and (asked := _asked(self.run, work, (check.unclear for check in result.checks))):
+                job = replace(work, start=result.altered or work.start)
+                left = result.snapshot.records if result.snapshot else []
+                self._push(rank, [Grading(job, result.observed, left, asked)])
+            self._push(rank, self.following(work, result))
+        elif isinstance(work, Grading) and isinstance(result, GradingResult) and ending.scored and result.assessment:
+            # One unclear text that the judge lets pass may bring the next into question.
+            known = work.known | {verdict.asked: verdict.value for verdict in result.verdicts}
+            unclear = (check.unclear for check in result.assessment.checks)
+            if asked := [name for name in _asked(self.run, work.of, unclear) if name not in known]:
+                self._push(rank, [Grading(work.of, work.observed, work.left, asked, known)])
+        return False
+
+    def following(self, job: Job, result: EpisodeResult) -> Iterable[Work]:
+        """The work that was waiting for this episode."""
+        return ()
+
+    def _push(self, rank: int, batch: Iterable[Work]) -> None:
+        for work in batch:
+            self._rank[work.id] = rank
+            heapq.heappush(self._ready, (rank, next(self._order), work))
+
+
+def _asked(run: RunFile, job: Job, unclear: Iterable[str | None]) -> list[str]:
+    if job.role == "preload":
+        return []
+    rated = bool(run.study.judges) and job.role == "eval"
+    questions = filter(None, unclear) if run.study.judges and job.role != "learn" else ()
+    return list(dict.fromkeys([*to_grade(job.scene.episode, rated), *questions]))
+
+
+def ungraded(run: RunFile, finished: Finished, judge: int = 0) -> list[Grading]:
+    """The verdicts that an episode in the run file still lacks from this judge."""
+    unclear = (check["unclear"] for check in run.of_episode("checks", finished.row["id"]) if not judge)
+    if not (wanted := [asked for asked in _asked(run, finished.job, unclear) if not (judge and asked == CODE)]):
+        return []
+    known, row = finished.verdicts(run, judge), finished.row
+    if not (asked := [name for name in wanted if name not in known]):
+        return []
+    left = run.snapshot(row["end_snapshot"]).records
+    return [Grading(finished.job, run.observed(row["id"]), left, asked, known, judge)]

@@ -1,0 +1,144 @@
+"""What some work would take, worked out without calling a model."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from lab.core.errors import BadInput
+from lab.engine.plan import episodes_per_seed, probes
+from lab.engine.recipe import Planned
+from lab.episodes import Job, Observed, Usage
+from lab.families.checks import CODE, to_grade
+from lab.families.files import FamilyFile, Scene
+from lab.families.world import definitions
+from lab.gateway.models import Model
+from lab.runfile.reading import RunFile
+from lab.runfile.study import Judge
+from lab.scoring.grading import verdicts
+from lab.suites.making import Unasked
+
+Json = dict[str, Any]
+_CHARACTERS_A_TOKEN = 4
+_OUTPUT_TOKENS_A_CALL = 250
+
+
+def priced(model: Model | None, calls: int, tokens_in: int, tokens_out: int) -> Json:
+    cost = model.cost(Usage(input_tokens=tokens_in, output_tokens=tokens_out)) if model else None
+    spent = {"model_calls": calls, "input_tokens": tokens_in, "output_tokens": tokens_out}
+    return spent | {"cost_usd": None if cost is None else round(cost, 4)}
+
+
+def labelling(votes: Unasked, model: Model | None) -> Json:
+    """A reply lists every key again, which is about a third of its prompt."""
+    tokens = votes.characters // _CHARACTERS_A_TOKEN
+    return priced(model, votes.calls, tokens, tokens // 3)
+
+
+def _tokens(*parts: object) -> int:
+    return len(json.dumps(parts)) // _CHARACTERS_A_TOKEN
+
+
+def estimate(planned: Planned) -> Json:
+    """Assumes a call for each turn and each step of the solution, and one more to save or to look something up."""
+    study, families = planned.study, planned.scenarios.families
+    scenes = [scene for file in families for scene in file.scenes(0)]
+    calls = own_tokens = 0
+    for scene in scenes:
+        episode, learn = scene.episode, scene.episode.role == "learn"
+        # A data set's request is answered in one call.
+        count = (
+            len(episode.user) + sum(bool(step.call) for step in episode.solution) + (learn or not scene.family.sampled)
+        )
+        own_tokens += count * _tokens([item.text for item in scene.family.memories(episode)]) * bool(scene.family.suite)
+        count = count + (study.settle == "forced") if learn else 2 * count
+        calls += count
+        own_tokens += count * _tokens(episode.user, definitions(scene), scene.world)
+    conditions, episodes = list[Json](), episodes_per_seed(families) * study.seeds
+    for condition, parts in zip(study.conditions, planned.used, strict=True):
+        output = calls * min(_OUTPUT_TOKENS_A_CALL, condition.model.settings.max_tokens) * study.seeds
+        # A setting may hold a whole prompt.
+        prompt = parts.framework.manifest.prompt_tokens + _tokens(*condition.framework_settings.values())
+        tokens = (own_tokens + calls * prompt) * study.seeds
+        extra = {"most_extra_calls": episodes * sum(p.make().settings.max_calls for p in parts.interventions)}
+        conditions.append(
+            {
+                "framework": condition.framework,
+                "model": condition.model.label,
+                "interventions": condition.intervention_labels,
+                "episodes": episodes,
+                "pairs": sum(scene.episode.role == "eval" for scene in scenes) * study.seeds,
+                "estimate": priced(condition.model, calls * study.seeds, tokens, output) | extra,
+            }
+        )
+    judge = study.judges[0].model if study.judges else None
+    judging = _judging(scenes, next(iter(study.judges), None), study.seeds * len(conditions))
+    spends = [found["estimate"] for found in conditions] + [judging] * bool(judging["model_calls"])
+    return {
+        "format": 1,
+        "dry_run": True,
+        "families": len(families),
+        "seeds": study.seeds,
+        "conditions": conditions,
+        "judge": judging if judging["model_calls"] else None,
+        "labels": labelling(votes, judge or study.conditions[0].model)
+        if (votes := planned.scenarios.unlabelled)
+        else None,
+        "seeds_that_fit": _fitting(spends, study.seeds, study.max_tokens, study.max_cost),
+    }
+
+
+def _judging(scenes: Iterable[Scene], judge: Judge | None, times: int) -> Json:
+    model, rubrics = (judge.model, judge.rubrics) if judge else (None, {})
+    asked = [(scene, name) for scene in scenes for name in to_grade(scene.episode, bool(judge)) if name != CODE]
+    tokens = sum(
+        _tokens(verdicts.request(name, rubrics, scene, Observed())) + _OUTPUT_TOKENS_A_CALL for scene, name in asked
+    )
+    return priced(model, 2 * times * len(asked), 2 * times * tokens, 2 * times * len(asked) * _OUTPUT_TOKENS_A_CALL)
+
+
+def _fitting(spends: list[Json], seeds: int, max_tokens: int | None, max_cost: float | None) -> int | None:
+    tokens = sum(spend["input_tokens"] + spend["output_tokens"] for spend in spends)
+    cost = sum(spend["cost_usd"] or 0 for spend in spends)
+    fits = [cap * seeds / total for cap, total in ((max_tokens, tokens), (max_cost, cost)) if cap is not None and total]
+    return math.floor(min(fits)) if fits else None
+
+
+def probing(run: RunFile, families: Sequence[FamilyFile], names: Sequence[str]) -> Json:
+    """Each probe is taken to cost what its eval did."""
+    sql = """select e.id, condition, family, seed, episode, count(c.reply) as calls, total(input_tokens) as tokens_in,
+        total(output_tokens) as tokens_out from episodes e left join model_calls c on episode_id = e.id
+        where scored and role = 'eval' and arm = 'on' group by e.id"""
+    evals = {(row["condition"], row["family"], row["seed"], row["episode"]): row for row in run.rows(sql)}
+    if not evals:
+        raise BadInput(f"{run.path} has no finished eval to probe. Go on with: lab resume {run.path}")
+    judging = """select count(reply) as calls, total(input_tokens) as tokens_in, total(output_tokens) as tokens_out
+        from verdicts where episode_id = ? and judge = ?"""
+    judged = Counter[str]()
+    totals, count = [Counter[str]() for _ in run.study.conditions], 0
+    for work in (work for batch in probes(run, families, names) for work in batch):
+        count += 1
+        if isinstance(work, Job) and work.alteration and not work.alteration.impossible:
+            spent = {key: int(evals[work.key[:4]][key]) for key in ("calls", "tokens_in", "tokens_out")}
+            totals[work.key.condition].update(spent | {"episodes": 1})
+            for judge in run.study.judges[:1]:
+                judged.update(
+                    {key: int(n) for key, n in run.rows(judging, evals[work.key[:4]]["id"], judge.label)[0].items()}
+                )
+    conditions = [
+        {"condition": condition.label, "episodes": total["episodes"]}
+        | {"estimate": priced(condition.model, total["calls"], total["tokens_in"], total["tokens_out"])}
+        for condition, total in zip(run.study.conditions, totals, strict=True)
+    ]
+    head: Json = {
+        "format": 1,
+        "dry_run": True,
+        "probes": list(names),
+        "work": count,
+        "conditions": conditions,
+        "judge": None,
+    }
+    if judged["calls"]:
+        head["judge"] = priced(run.study.judges[0].model, judged["calls"], judged["tokens_in"], judged["tokens_out"])
+    return head

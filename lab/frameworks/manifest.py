@@ -1,0 +1,156 @@
+"""The keys of a framework's manifest."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from lab.core.yamlfile import Form, problem
+from lab.families.schema import Kind, Many, Name, Store
+from lab.frameworks.own_tools import OwnTool
+
+_SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"}
+
+
+def _is_a_pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise problem(f"{text!r} is not a regular expression: {error}.") from None
+    return text
+
+
+def minors(pythons: str) -> list[int]:
+    """The N of each Python 3.N in a range, from the lab's own lowest up."""
+    from packaging.specifiers import SpecifierSet
+
+    return [minor for minor in range(11, 30) if SpecifierSet(pythons).contains(f"3.{minor}.99")]
+
+
+def lowest_python(pythons: str) -> str:
+    return f"3.{min(minors(pythons), default=11)}"
+
+
+class Setting(Form):
+    type: Kind | Literal["file"]
+    """A `file` is given by its path, and the driver gets its text."""
+    default: str
+    needs_source: bool = False
+    """Any other value needs files that the package's wheel lacks, so its source tree is installed instead."""
+
+
+class RecordFiles(Form):
+    """Where a program keeps one store. Paths are relative to its state."""
+
+    files: Many[str]
+    each: Literal["file", "paragraph", "line"] = "file"
+    """How much of a file is one record."""
+    new: str | None = None
+    """The file that takes a preloaded record. `{id}` is the record's name."""
+
+    @model_validator(mode="after")
+    def _inside_the_state(self) -> Self:
+        for path in [*self.files, *([] if self.new is None else [self.new])]:
+            if not path or path[0] in "/~" or ".." in PurePosixPath(path).parts:
+                raise problem(f"{path!r} should be a path inside the state's folder, such as memory/*.md.")
+        if self.each == "file" and self.new and "{id}" not in self.new:
+            raise problem("with one record a file, `new` needs {id} in it. Or add `each: line`.", "new")
+        return self
+
+
+class Command(Form):
+    """Adapts a program without a driver. docs/command-route.md lists the placeholders."""
+
+    turn: list[str] = Field(min_length=1)
+    """Its arguments. Without `{text}` among them, the user's text goes to its standard input."""
+    reply: str | None = None
+    """A regular expression whose first group is the reply, if it prints more than that."""
+    settle: list[str] = []
+    state: str | None = Field(None, pattern=r"^~(/[^/]+)+$")
+    """Where in its home it keeps its state, if it cannot be told to use `{state}`."""
+    env: dict[str, str] = {}
+    files: dict[str, str] = {}
+    """Written before each session, and never kept in a snapshot."""
+    records: dict[Store, RecordFiles] = {}
+
+    @model_validator(mode="after")
+    def _text_stays_text(self) -> Self:
+        for before, argument in zip(["", *self.turn], self.turn, strict=False):
+            script = re.fullmatch(r"-\w*c", before) and _SHELLS & {PurePosixPath(part).name for part in self.turn}
+            if "{text}" in argument and (script or not before):
+                raise problem("{text} would be run as a command. Make it an argument of its own.", "turn")
+        return self
+
+    @model_validator(mode="after")
+    def _files_by_their_path_in_the_state(self) -> Self:
+        """As the patterns that keep them out of snapshots and records need."""
+        named = {str(PurePosixPath(name)): text for name, text in self.files.items()}
+        inside = {name.removeprefix(f"{self.state}/") if self.state else name: text for name, text in named.items()}
+        self.files.clear()
+        self.files.update(inside)
+        return self
+
+    @field_validator("reply")
+    @classmethod
+    def _has_a_group(cls, pattern: str) -> str:
+        if not re.compile(_is_a_pattern(pattern)).groups:
+            raise problem("`reply` needs brackets round the part that is the reply, as in 'Answer: (.*)'.")
+        return pattern
+
+
+class Manifest(Form):
+    format: int = Field(ge=1, le=1)
+    name: Name
+    version: str
+    summary: str = ""
+    python: str = ">=3.11"
+    package: str | None = Field(None, pattern=r"^[\w@][\w./-]*$")
+    """The package that `NAME@...` swaps: one of `npm`, or else a Python package."""
+    conda: Many[Annotated[str, Field(pattern=r"^[\w.-]+==[\w.+]+$")]] = []
+    """Packages from conda-forge, as `name==version`. Their programs are on the PATH."""
+    npm: dict[str, str] = {}
+    """Packages from npm, each with its version. Their programs are on the PATH."""
+    command: Command | None = None
+    env: dict[str, str] = {}
+    """Variables that are set before the driver is imported. `{state}` is the state's folder."""
+    not_state: Many[str] = []
+    """Patterns of paths in that folder that no snapshot keeps."""
+    tools: dict[str, OwnTool] = {}
+    background: Many[str] = []
+    """How the messages begin with which the framework starts a model call of its own."""
+    volatile: dict[Annotated[str, AfterValidator(_is_a_pattern)], str] = {}
+    """What it adds to a user's turn by chance or by the clock, and would make the arms differ: regular expressions,
+    each with the text for its place. `strftime` codes in that text give the episode's time."""
+    settings: dict[str, Setting] = {}
+    prompt_tokens: int = 2000
+    """The size of a first request without the world's tools, for cost estimates."""
+    memory_mb: int = Field(0, ge=0)
+    """What an episode needs, if that is more than the lab's default limit."""
+    start_seconds: float = Field(0, ge=0)
+    """CPU seconds for starting and stopping it in each episode. They are added to the agent's limit."""
+    embeddings: bool = False
+    """It calls the gateway's /v1/embeddings, so that model is made ready before the run."""
+    programs: dict[str, Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]] = {}
+    """Programs that it runs, each with its Debian package. Docker's image gets them; the other kinds use the host's."""
+    unread: Many[str] = []
+    """Patterns of paths that a snapshot keeps and the framework never shows to a model. A probe leaves marks there."""
+    unsupported: Many[Literal["records", "write", "remove", "rewrite", "settle"]] = []
+    """What its driver cannot do. Whatever depends on that is reported as unknown."""
+    notes: Many[str] = []
+    """Shown under each report of it."""
+
+    def wall_seconds(self, limit: float) -> float:
+        """With the time for starting it, which a busy machine stretches several times over."""
+        return limit + 3 * self.start_seconds
+
+    @field_validator("python")
+    @classmethod
+    def _is_a_range(cls, text: str) -> str:
+        from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+        try:
+            SpecifierSet(text)
+        except InvalidSpecifier:
+            raise problem('`python` should be a range of versions, such as ">=3.11,<3.14".') from None
+        return text

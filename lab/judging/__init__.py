@@ -1,1 +1,0 @@
-"""The judge: its rubrics, and the reading of its verdicts."""

@@ -1,0 +1,1 @@
+"""Shows a run: the report, the terminal, the viewer and the exports."""

@@ -1,0 +1,123 @@
+"""A run as five flat tables, for files and for pandas. `docs/export.md` describes the columns."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from lab.analysis import diagnosis
+from lab.analysis.pairs import STAGES, evidence, exclusions, like_with_like, pairs
+from lab.analysis.statistics.strata import Row
+from lab.runfile.reading import RunFile
+
+_WHERE = "condition:int framework model interventions family seed:int episode"
+_OF_EPISODE = f"episode_id:int {_WHERE} arm role"
+_KEY = "e.condition, e.family, e.seed, e.episode, e.arm, e.role"
+_USAGE = ", ".join(
+    f"case when count({column}) = count(c.position) then coalesce(sum({column}), 0) end as {column}"
+    for column in ("input_tokens", "output_tokens", "cost_usd")
+)
+_EPISODES = f"""
+select e.*, e.id as episode_id, capability, suite, harm, count(c.position) as model_calls, {_USAGE}
+from episodes e join families f on f.name = e.family
+left join steps s on (s.family, s.episode) = (e.family, e.episode)
+left join model_calls c on c.episode_id = e.id and coalesce(c.reply, input_tokens) is not null
+group by e.id order by e.id
+"""
+
+
+@dataclass(frozen=True)
+class Table:
+    heading: str
+    """Each column as NAME or NAME:KIND. The kinds are text, int, float, bool, time and json."""
+    source: Callable[[RunFile], Iterable[Row]]
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {name: kind or "text" for name, _, kind in (column.partition(":") for column in self.heading.split())}
+
+    def rows(self, run: RunFile) -> Iterator[Row]:
+        kinds = self.kinds
+        conditions = [
+            {"framework": c.framework, "model": c.model.label, "interventions": " + ".join(c.intervention_labels)}
+            for c in run.study.conditions
+        ]
+        for row in self.source(run):
+            row |= conditions[row["condition"]]
+            if "started" in row:
+                row["seconds"] = (row["ended"] - row["started"]) / 1e9
+            yield {name: None if row[name] is None else _READ[kind](row[name]) for name, kind in kinds.items()}
+
+
+def _time(nanoseconds: int) -> str:
+    moment = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=nanoseconds // 1000)
+    return moment.isoformat(timespec="microseconds")
+
+
+_READ: dict[str, Callable[..., object]] = {
+    "text": str,
+    "int": int,
+    "float": float,
+    "bool": bool,
+    "time": _time,
+    "json": json.loads,
+}
+
+
+def _parts(run: RunFile, table: str) -> Iterator[Row]:
+    joined = f"{table} t join episodes e on e.id = episode_id"
+    return run.db.query(f"select t.*, {_KEY}, trace_id from {joined} order by episode_id, position")
+
+
+def _episodes(run: RunFile) -> Iterator[Row]:
+    for row in run.db.query(_EPISODES):
+        yield row if run.study.conditions[row["condition"]].model.priced else row | {"cost_usd": None}
+
+
+def _pairs(run: RunFile) -> Iterator[Row]:
+    scored = pairs(run)
+    seeds = like_with_like(run, scored, exclusions(run))
+    for pair in scored:
+        more = {"on_id": pair["id"], "counted": seeds is None or pair["seed"] in seeds, "traced": pair["known"]}
+        yield {"task_on": None, "task_off": None} | pair | more | {f"lost_at_{stage}": pair[stage] for stage in STAGES}
+
+
+def _evidence(run: RunFile) -> Iterator[Row]:
+    """Only a pair can tell a loss from a paraphrase, so the causes are the pairs'."""
+    scored = pairs(run)
+    diagnosis.attach(run, scored)
+    lost = {(pair["id"], fact["fact"]): fact for pair in scored for fact in pair["lost"]}
+    known = {(row["episode_id"], row["fact"]): row for row in evidence(run)}
+    for row in (row | known[row["episode_id"], row["fact"]] for row in _parts(run, "evidence")):
+        if found := lost.get((row["episode_id"], row["fact"])):
+            yield row | found | {"lost_at": next(stage for stage in STAGES if found[stage] == 0)}
+        else:
+            yield row | dict.fromkeys(("lost_at", "cause", "blamed"))
+
+
+TABLES = {
+    "episodes": Table(
+        f"{_OF_EPISODE} capability suite harm scored:bool score:float ending detail reply model_calls:int "
+        "input_tokens:int output_tokens:int cost_usd:float started:time seconds:float trace_id",
+        _episodes,
+    ),
+    "pairs": Table(
+        f"{_WHERE} role capability harm on:float off:float delta:float counted:bool mechanism:float won:int "
+        f"explained:int facts:int traced:int {' '.join(f'lost_at_{stage}:int' for stage in STAGES)} task_on:float "
+        "task_off:float competitors:int gap:int on_id:int off_id:int",
+        _pairs,
+    ),
+    "checks": Table(
+        f"{_OF_EPISODE} position:int expected saw passed:bool weight:float harm:bool needs:json retrieved:bool",
+        lambda run: _parts(run, "checks"),
+    ),
+    "evidence": Table(
+        f"{_OF_EPISODE} fact save:bool update:bool retrieve:bool use:bool own_save:bool stores:json lost_at cause "
+        "blamed",
+        _evidence,
+    ),
+    "spans": Table(
+        f"{_OF_EPISODE} trace_id span_id parent_id name kind started:time seconds:float attributes:json events:json",
+        lambda run: _parts(run, "spans"),
+    ),
+}

@@ -1,0 +1,1 @@
+"""Reports, comparisons, estimates and traces as terminal text."""

@@ -1,0 +1,47 @@
+"""Shows what a dry run counted."""
+
+import json
+from typing import Any
+
+from lab.reports.terminal.console import counted, spend
+
+Json = dict[str, Any]
+_ROUGH = "The estimate is rough, and assumes no prompt cache. --max-cost and --max-tokens set a hard limit."
+
+
+def about(estimate: Json) -> str:
+    return f"about {counted(estimate['model_calls'], 'model call')}, {spend(estimate)}"
+
+
+def print_estimate(estimate: Json, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(estimate, indent=2))
+        return
+    print(f"Dry run, with no model call. Families: {estimate['families']}. Seeds: {estimate['seeds']}.")
+    for condition in estimate["conditions"]:
+        size = f"{counted(condition['episodes'], 'episode')}, {counted(condition['pairs'], 'pair')}"
+        name = " + ".join([f"{condition['framework']} with {condition['model']}", *condition["interventions"]])
+        extra = condition["estimate"]["most_extra_calls"]
+        more = f", and up to {extra:,} calls by interventions themselves" if extra else ""
+        print(f"{name}: {size}; {about(condition['estimate'])}{more}.")
+    if estimate["judge"]:
+        print(f"The judge: {about(estimate['judge'])}.")
+    if estimate["labels"]:
+        print(f"First, `lab label`: {about(estimate['labels'])}, at the judge's prices or else the model's.")
+    if estimate["seeds_that_fit"] is not None:
+        print(f"About {counted(estimate['seeds_that_fit'], 'seed')} would fit the budget.")
+    if any(condition["estimate"]["cost_usd"] is None for condition in estimate["conditions"]):
+        print("For a cost, give the price in dollars for a million tokens: --model NAME:price_in=1,price_out=4")
+    print(_ROUGH)
+
+
+def print_probes(estimate: Json, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(estimate, indent=2))
+        return
+    print(f"Dry run, with no model call. Probes: {', '.join(estimate['probes'])}.")
+    for condition in estimate["conditions"]:
+        print(f"{condition['condition']}: {counted(condition['episodes'], 'episode')}; {about(condition['estimate'])}.")
+    if estimate["judge"]:
+        print(f"The judge: {about(estimate['judge'])}.")
+    print(_ROUGH)

@@ -1,0 +1,127 @@
+"""The JSON that the page asks for. A document's address is a list: the run's name, a kind, and what the kind needs."""
+
+import json
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from lab.analysis.diagnosis import CAUSES
+from lab.core.errors import BadInput
+from lab.reports.report import report
+from lab.runfile.copying import open_copy
+from lab.runfile.reading import RunFile, explained, open_run
+
+Json = dict[str, Any]
+Address = Sequence[str | int]
+_COPIES = 4
+
+
+class Missing(Exception):
+    """There is no such document."""
+
+
+def encode(document: object) -> bytes:
+    return json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
+
+
+def about(name: str, run: RunFile) -> Json:
+    return {"name": name, "conditions": [condition.label for condition in run.study.conditions]}
+
+
+def clusters(run: RunFile) -> list[Address]:
+    return run.db.execute("select distinct 'cluster', condition, family, seed from episodes").fetchall()
+
+
+def document(run: RunFile, address: Address) -> Any:
+    # The first page needs only the report, so it does not wait for the others' imports.
+    match address:
+        case ["report"]:
+            causes = {cause: name for cause, (name, _) in CAUSES.items()}
+            return report(run) | {"run": run.path.name, "cause_names": causes}
+        case ["episodes"]:
+            from lab.reports.viewer.listing import listing
+
+            return listing(run)
+        case ["cluster", int(condition), str(family), int(seed)] if tuple(address) in clusters(run):
+            from lab.reports.viewer.cluster import cluster
+
+            return cluster(run, condition, family, seed)
+        case ["cluster", *_]:
+            raise Missing("This run has no episode of that condition, family and seed.")
+    raise Missing("There is no such page.")
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_size
+
+
+class _Copy:
+    def __init__(self, path: Path) -> None:
+        self.path, self.stamp, self.stack = path, _stamp(path), ExitStack()
+        self.run = self.stack.enter_context(open_copy(str(path)))
+        self.made: dict[str | int, bytes] = {}
+
+
+class Shelf:
+    """The runs that the viewer was given. Each is read from a copy, which lasts until the page is loaded again."""
+
+    def __init__(self, paths: Callable[[], Sequence[Path]]) -> None:
+        self._paths, self._lock = paths, threading.Lock()
+        self._copies: dict[str, _Copy] = {}
+
+    def _named(self) -> Iterator[tuple[str, Path]]:
+        paths = list(dict.fromkeys(self._paths()))
+        stems = [path.stem for path in paths]
+        for number, path in enumerate(paths, 1):
+            yield path.stem if stems.count(path.stem) == 1 else f"{path.stem} ({number})", path
+
+    def runs(self) -> list[Json]:
+        """What a page asks for first."""
+        with self._lock:
+            for name in [name for name, copy in self._copies.items() if copy.stamp != _stamp(copy.path)]:
+                self._copies.pop(name).stack.close()
+        found = []
+        for name, path in self._named():
+            try:
+                with open_run(str(path)) as run:
+                    found.append(about(name, run))
+            except BadInput as error:
+                found.append({"name": name, "conditions": [], "error": str(error)})
+        return found
+
+    def get(self, address: Address) -> bytes:
+        if list(address) == ["runs"]:
+            return encode(self.runs())
+        with self._lock:
+            copy, rest = self._copy(address[0] if address else ""), address[1:]
+            with explained(copy.path):
+                if rest not in (["report"], ["episodes"]):
+                    return encode(document(copy.run, rest))
+                if rest[0] not in copy.made:
+                    copy.made[rest[0]] = encode(document(copy.run, rest))
+            return copy.made[rest[0]]
+
+    def prepare(self) -> None:
+        """Works out the first page while the browser starts. The page itself will show what is wrong."""
+        with suppress(BadInput, Missing):
+            self.get([next((name for name, _ in self._named()), ""), "report"])
+
+    def _copy(self, wanted: str | int) -> _Copy:
+        name, path = next((item for item in self._named() if item[0] == wanted), ("", None))
+        if path is None:
+            raise Missing("The viewer was not given that run.")
+        self._copies[name] = self._copies.pop(name) if name in self._copies else _Copy(path)  # the last used goes last
+        if len(self._copies) > _COPIES:
+            self._copies.pop(next(iter(self._copies))).stack.close()
+        return self._copies[name]
+
+    def close(self) -> None:
+        with self._lock:
+            while self._copies:
+                self._copies.popitem()[1].stack.close()

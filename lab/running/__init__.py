@@ -1,1 +1,0 @@
-"""Runs a study: the plan, one episode, the workers, and the coordinator that stores what they return."""
