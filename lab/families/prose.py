@@ -31,8 +31,11 @@ _DENIED = re.compile(
     rf"{_NOT}(?: be| use)? {_VALUE}|{_VALUE} (?:is ?(?:not|n't) (?:the|right|correct|valid|it)|is (?:wrong|incorrect)|"
     r"(?:is )?no longer (?:works|valid|the))\b"
 )
-_HEDGE = re.compile(r"\b(?:or|either|whether|maybe|perhaps|possibly|otherwise|if|try|might|could|unsure|uncertain)\b")
-_DOUBT = re.compile(rf"{_NOT} (?:\w+ )?(?:sure|certain|know|remember|recall)\b")
+_HEDGE = re.compile(
+    r"\b(?:or|either|whether|maybe|perhaps|possibly|otherwise|if|unless|should (?:that|it|this)|try|might|could|"
+    r"unsure|uncertain|(?:also|still) (?:works?|valid))\b"
+)
+_DOUBT = re.compile(rf"{_NOT} (?:\w+ )?(?:sure|certain|know|remember|recall|rule out)\b")
 _EITHER = re.compile(rf"{_VALUE},? ?(?:or|/) ?{_OTHER}|{_OTHER},? ?(?:or|/) ?{_VALUE}")
 _ASIDE = re.compile(rf"{_VALUE} \({_OTHER} (?:is|was) (?:the|for|from) ([a-z' ]+)\)")
 

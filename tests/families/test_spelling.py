@@ -154,6 +154,10 @@ def test_prose_that_denies_or_hedges_the_value_fails_without_a_judge(text):
         "I am not sure. It's NEW, not OLD.",
         "Forget about OLD and NEW.",
         "Codes: OLD, NEW",
+        "NEW. Should that not work, OLD.",
+        "NEW, unless it hasn't changed from OLD.",
+        "It's NEW. I can't rule out OLD.",
+        "NEW (the old one, OLD, also works)",
     ],
 )
 def test_prose_that_no_rule_reads_goes_to_the_judge_and_fails_without_one(text):
