@@ -13,7 +13,7 @@ from lab.families.values import look_alikes
 
 # In a sentence, these stand for the value, for a look-alike, and for one that the episode itself shows or asks for.
 _VALUE, _OTHER, _SHOWN = "\x01", "\x02", "\x03"
-_WORD = r"(?!(?:but|now|new|current|forget|so|and|only|just|sure|certain)\b)[a-z']+"
+_WORD = r"(?!(?:but|now|new|current|changed|updated|forget|so|and|only|just|sure|certain)\b)[a-z']+"
 _NOT = r"(?:\bnot|n't|\bnever|\bno longer)"
 _BEFORE = re.compile(
     rf"(?:{_NOT}|\b(?:ignore|disregard|instead of|rather than|old|older|previous(?:ly)?|former(?:ly)?|used to be|"
@@ -104,6 +104,8 @@ def _dismissed(read: list[str], symbol: str) -> list[bool]:
         for at in (at for at, part in enumerate(parts) if part == symbol):
             before, after, follows = parts[at - 1][-200:], parts[at + 1], bool(parts[at + 2])
             changed = follows and (_CHANGE.match(after) or (before.endswith("from ") and after == " to "))
+            changed = changed or before.endswith("(changed from ")
+            changed = changed or (before == " from " and parts[at - 3].endswith(" to "))
             verdicts.append(
                 bool(changed or _AFTER.match(after) or (_BEFORE.search(before) and not _AFFIRMED.match(after)))
             )

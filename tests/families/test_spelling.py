@@ -110,6 +110,8 @@ def gate(text, **more):
     [
         "The gate code is NEW. Make sure not to use the old one, OLD.",
         "Updated from OLD to NEW.",
+        "The old code was changed to NEW from OLD.",
+        "The gate code is NEW (changed from OLD).",
         "OLD → NEW",
         "**OLD** -> **NEW**",
         "It's NEW now (was OLD).",
@@ -136,6 +138,7 @@ def test_prose_that_gives_the_value_passes(text):
         "NEW no longer works.",
         "I'm not certain: OLD / NEW",
         "Updated from NEW to OLD.",
+        "Changed to OLD from NEW.",
         "NEW → OLD",
         "OLD replaces NEW.",
     ],
