@@ -45,7 +45,8 @@ class _Spelling:
         if not run.isdigit() or len(run) < 4:
             return self._literal(run)
         if self._long:
-            return rf"(?:\)?{self._one_of(' -.,(' + chr(39))}?)".join(run)
+            # `12,500.00` is an amount with its cents, and not 1250000.
+            return rf"(?:\)?{self._one_of(' -.,(' + chr(39))}?)".join(run) + r"(?<!\d{3}[.,]\d\d)"
         first, last = run[:-3], run[-3:]
         thousands = f"{first}{self._one_of(',.' + chr(39))}{last}"
         return f"(?:{thousands}|{f'''{self._one_of(' -')}?'''.join(run)})"
