@@ -20,7 +20,8 @@ _Value = TypeVar("_Value")
 _LONGEST_BACKOFF = 120
 _LONGEST_WAIT = 900
 _OVERFLOW = re.compile(
-    r"exceed_context_size|context[ _](length|window|size)|prompt (is too long|exceeds max length)|model token limit",
+    r"exceed_context_size|context[ _](length|window|size)|prompt (is too long|exceeds max length)|model token limit"
+    r"|maximum prompt length|input token count.{0,30}exceeds|input is too long|reduce the length of the messages",
     re.IGNORECASE,
 )
 _NO_CREDIT = re.compile(
