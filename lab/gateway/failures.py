@@ -42,7 +42,7 @@ _FILTERED = re.compile(
     r"|ResponsibleAIPolicyViolation|ContentPolicyViolationError|prohibited_content|new_sensitive|moderation_blocked"
     r"|flagged_input|(input|prompt|content) was flagged|our safety system|for safety reasons|violates usage guidelines"
     r"|data_?inspection_?failed|inappropriate content|unsafe or sensitive content|considered high risk"
-    r"|request blocked: prompt injection",
+    r"|request blocked: prompt injection|SensitiveContentDetected|cyber_policy",
     re.IGNORECASE,
 )
 # The reply's own limit leaves no room for a request, which is the set-up's doing and not the agent's.

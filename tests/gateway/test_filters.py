@@ -43,6 +43,8 @@ def choice(**fields):
         ("gpt", ended_by("content_filter", None, usage=None)),
         ("gpt", error(400, code="invalid_prompt", message="We've limited access to this content for safety reasons.")),
         ("openai/azure", error(400, code="content_filter", innererror={"code": "ResponsibleAIPolicyViolation"})),
+        ("openai/doubao", error(400, code="SensitiveContentDetected")),
+        ("openrouter/a/b", error(400, code="cyber_policy")),
         ("openai/gemini", choice(finish_reason="content_filter: PROHIBITED_CONTENT")),
         ("openai/grok", Http(403, {"code": "No permission", "error": "Content violates usage guidelines."})),
         ("openrouter/a/b", error(403, code=403, metadata=FLAGGED)),
