@@ -111,6 +111,19 @@ def test_undoing_a_correction_does_not_put_back_what_it_corrected():
     assert (knockout.remove, knockout.restore) == ([spelt], [])
 
 
+def test_each_record_of_a_teaching_is_followed_to_its_present_form():
+    (file,) = load([str(REPO / "lab" / "calibration" / "family.yaml")])
+    (*lessons, (episode, role, scene)), chain = steps(file.scenes(0)), Chain(condition())
+    taught = [Record(store="memory", id=str(n), text=f"Note {n}.") for n in range(2000)]
+    now = [Record(store="memory", id="0", text="Reworded."), *taught[2:]]
+    for step, records in zip(lessons, (taught, now), strict=True):
+        chain.move_on(step, Snapshot(records=records), Observed(), [], Ended("done"))
+
+    knockout = probed(chain.job(Key(0, file.name, 0, episode, "on"), role, scene), "knockout", chain, file).alteration
+
+    assert (knockout.remove, knockout.restore) == (now, [])
+
+
 def test_learning_is_shared_among_its_own_pairs_and_an_uncounted_call_makes_it_unknown(tmp_path):
     path = stored(tmp_path / "run.db", [tasks("a", taught=True)], 2, lambda _, seed, __: {"on": None if seed else 1})
 

@@ -74,9 +74,9 @@ def _knockout(job: Job, chain: Chain, stores: Sequence[str]) -> Alteration:
     alteration.edits = {store: [(pattern, "") for pattern in patterns] for store in stores if patterns}
     # The earliest first, or undoing a correction would put back what it corrected.
     order = [name for step, _, _ in chain.teachings for name in sorted(taught_by(step)) if name in names]
-    for change in (change for name in dict.fromkeys(order) for change in _in_other_words(job, chain, name)):
-        if change.after and change.after.store in stores:
-            _undo(change, chain, alteration)
+    made = (change for name in dict.fromkeys(order) for change in _in_other_words(job, chain, name))
+    if undone := [change for change in made if change.after and change.after.store in stores]:
+        _undo(undone, chain, alteration)
     return alteration
 
 
@@ -95,25 +95,26 @@ def _in_other_words(job: Job, chain: Chain, name: str) -> Iterator[Change]:
             yield change
 
 
-def _undo(change: Change, chain: Chain, alteration: Alteration) -> None:
-    """Later episodes may have reworded the record, so it is followed to the form that it has now."""
-    now = change.after
+def _undo(undone: Sequence[Change], chain: Chain, alteration: Alteration) -> None:
+    """Later episodes may have reworded a record, so it is followed to the form that it has now."""
+    forms = [change.after for change in undone]
     for _, before, after in chain.teachings:
-        now = next(
-            (later.after for later in changes(before.records, after.records) if now and later.before == now), now
-        )
-    now = next((r for r in chain.snapshot.records if now and (r.store, r.text) == (now.store, now.text)), None)
-    if now and now not in alteration.remove:
-        alteration.remove.append(now)
-        alteration.restore += [change.before] if change.before else []
+        became = {c.before: c.after for c in reversed(changes(before.records, after.records)) if c.before}
+        forms = [form and became.get(form, form) for form in forms]
+    left = {(record.store, record.text): record for record in reversed(chain.snapshot.records)}
+    for change, form in zip(undone, forms, strict=True):
+        if form and (now := left.pop((form.store, form.text), None)):
+            alteration.remove.append(now)
+            alteration.restore += [change.before] if change.before else []
 
 
 def _placebo(job: Job, knockout: Alteration) -> Alteration:
     marks = re.compile("|".join(knockout.gone) or "(?!)")
     owed: Counter[str] = Counter()
     lines: dict[bool, list[tuple[str, str]]] = {True: [], False: []}  # by whether they bear on a needed fact
+    removed = set(knockout.remove)
     for record in job.start.records:
-        undone = record in knockout.remove
+        undone = record in removed
         owed[record.store] += len(record.text) if undone else sum(map(len, marks.findall(record.text)))
         for line in record.text.splitlines() if record.store == "history" else [record.text]:
             lines[undone or bool(marks.search(line))].append((record.store, line))
