@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
+from lab.core.quotes import Quotes
 from lab.core.records import written
 from lab.core.text import found, normalise
 from lab.episodes import Holdings, Job
@@ -37,22 +38,27 @@ def holdings(job: Job, sent: Sequence[str]) -> Holdings:
 def _kept(job: Job, given: Sequence[Preload], sent: str) -> tuple[int, int]:
     texts = [(record.store == "history", normalise(record.text)) for record in job.start.records]
     words = [_words(text) for _, text in texts]
-    verbatim = [normalise(item.text) for item in given]
+    verbatim, preloaded = {normalise(item.text) for item in given}, set(map(id, job.scene.family.preload))
+    wordings = [[normalise(form) for form in (item.text, item.told) if form] for item in given]
+    quotes = Quotes(form for forms in wordings for form in forms)
+    inside = [quotes.within(text) for _, text in texts]
+    holding: dict[tuple[bool, str], list[int]] = {}
+    for i, quoted in enumerate(inside):
+        for form in quoted:
+            holding.setdefault((texts[i][0], form), []).append(i)
     # A record that is one memory word for word is no other: two of them can differ in one figure.
-    reworded = [not any(form in text for form in verbatim) for _, text in texts]
-    stored = reached = 0
-    for item in given:
-        forms = [normalise(form) for form in (item.text, item.told) if form]
-        eligible = [i for i, (history, _) in enumerate(texts) if history == (item.store == "history")]
-        holders = [i for i in eligible if any(form in texts[i][1] for form in forms)]
-        if not holders and not any(item is other for other in job.scene.family.preload):
-            wanted = [_words(form) for form in forms]
-            holders = [
-                i for i in eligible if reworded[i] and any(len(w & words[i]) >= _SAME * len(w) > 0 for w in wanted)
-            ]
+    reworded = [i for i, quoted in enumerate(inside) if verbatim.isdisjoint(quoted)]
+    stored, sought = 0, []
+    for item, forms in zip(given, wordings, strict=True):
+        history = item.store == "history"
+        holders = [i for form in forms for i in holding.get((history, form), [])]
+        if not holders and id(item) not in preloaded:
+            wanted, eligible = [_words(form) for form in forms], (i for i in reworded if texts[i][0] == history)
+            holders = [i for i in eligible if any(len(w & words[i]) >= _SAME * len(w) > 0 for w in wanted)]
         stored += bool(holders)
-        reached += any(form in sent for form in [*forms, *(texts[i][1] for i in holders)])
-    return stored, reached
+        sought.append([*forms, *(texts[i][1] for i in holders)])
+    reached = Quotes(form for forms in sought for form in forms).within(sent)
+    return stored, sum(not reached.isdisjoint(forms) for forms in sought)
 
 
 def _words(text: str) -> set[str]:

@@ -254,3 +254,18 @@ def test_an_unclear_text_fails_and_is_no_lost_fact_until_a_judge_reads_it(bench)
     with StandIn(script) as server:
         done = bench.lab("rescore", alone.path, "--judge", "openai/judge", "--base-url", server.url, "--json")
     assert json.loads(done.stdout)["conditions"][0]["overall"]["on"] == 1
+
+
+@pytest.mark.parametrize("count", [10, 1200])
+def test_each_of_many_memories_is_counted_where_it_was_stored_and_sent(count):
+    notes = [f"Shelf {number} is full." for number in range(count)]
+    episodes = [{"id": "e", "role": "eval", "user": "Go.", "checks": [{"reply": "Done."}]}]
+    scene = family(preload=[{"store": "memory", "text": note} for note in notes], episodes=episodes).scenes(0)[0]
+    records = [Record(store="history", text=notes[0]), *(Record(store="memory", text=note) for note in notes[1:])]
+    sent = [{"role": "system", "content": " ".join(notes[1:4])}]
+    made = ModelCall(messages=sent, reply=say("Done."), delivered=say("Done."), started=0)
+    job = Job(Key(0, "f", 0, "e", "on"), "eval", scene, Snapshot(records=records))
+
+    held = assess(job, Observed(reply="Done.", model_calls=[made]), []).holdings
+
+    assert (held.given, held.stored, held.reached) == (count, count - 1, 3)
