@@ -89,6 +89,30 @@ def has_marks(marks: Marks, texts: Iterable[str]) -> bool:
     return bool(marks) and all(found(marks, texts))
 
 
+class Corpus:
+    """Texts that grow long and are searched for many marks, nearly all of which are not there."""
+
+    def __init__(self) -> None:
+        self._texts: list[str] = []
+        self._bare: list[str] = []
+
+    def add(self, texts: Sequence[str]) -> None:
+        self._texts += texts
+        self._bare.append(_bare(" ".join(texts)))
+
+    def has_marks(self, marks: Marks) -> bool:
+        return all(any(map(self._may_hold, spellings(mark))) for mark in marks) and has_marks(marks, self._texts)
+
+    def _may_hold(self, mark: str) -> bool:
+        """Whatever its separators, a mark keeps its letters and digits. Only a colon can become a letter: 9h30."""
+        parts = [_bare(part) for part in normalise(mark).split(":")]
+        return any(all(part in text for part in parts) for text in self._bare)
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\W_]+", "", normalise(text))
+
+
 def sentences(text: str) -> list[str]:
     """Normalised. They are the same however a store cuts its text into records."""
     return [found for part in re.split(r"(?<=[.!?])\s+|\n", text) if (found := normalise(part))]

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from lab.core.records import Record
-from lab.core.text import found, has_marks, normalise, spellings
+from lab.core.text import Corpus, found, has_marks, normalise, spellings
 from lab.core.yamlfile import Place
 from lab.families.checks import Outcome, Verdict, judge
 from lab.families.files import FamilyFile, Scene
@@ -109,15 +109,16 @@ def _needs(scene: Scene, learned: list[Scene], place: Place) -> Problems:
 def _early_marks(learned: list[Scene], family: Family) -> Problems:
     """Whatever the agent saved of the earlier session would pass for the fact."""
     preloaded = {name for item in family.preload for name in family.facts_in(item)}
-    shown = [item.text for item in family.preload]
+    shown = Corpus()
+    shown.add([item.text for item in family.preload])
     waiting = {name for scene in learned for name in scene.episode.teaches} - preloaded
     for scene in learned:
         for name in sorted(waiting & set(scene.episode.teaches)):
-            if has_marks(family.facts[name].marks, shown):
+            if shown.has_marks(family.facts[name].marks):
                 fix = "add a mark that is first shown there, or have the earlier episode teach it"
                 yield ("facts", name), f"the marks of {name} are shown before {scene.episode.id} teaches it: {fix}"
         waiting -= set(scene.episode.teaches)
-        shown += scene.shown()
+        shown.add(scene.shown())
 
 
 def _weak_marks(drawn: Family, written: Family) -> Problems:

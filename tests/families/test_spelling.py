@@ -5,11 +5,11 @@ import re
 
 import pytest
 from harness import family
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from test_checks import passed, scene_with, verdicts
 
-from lab.core.text import found, has_marks, leaves, normalise, raw_needle
+from lab.core.text import Corpus, found, has_marks, leaves, normalise, raw_needle
 from lab.families.checks import Outcome, judge, score
 from lab.families.files import load
 from lab.families.matching import ToolCall
@@ -268,3 +268,12 @@ def test_marks_that_are_shown_before_they_are_taught_are_a_flaw():
     (flaw,) = flaws(family(text.replace('["{{ winner }}", "{{ price.box }}"]', '["{{ winner }}"]')), seeds=1)
 
     assert "the marks of chosen are shown before decision teaches it" in flaw
+
+
+@given(st.lists(st.text("aH19 -:.,£", max_size=12), max_size=3), st.text("aH19 -:.,£", min_size=1, max_size=6))
+@example(["at 9h11"], "9:11")
+@example(["1 919"], "1,919")
+def test_a_corpus_finds_what_a_plain_search_does(texts, mark):
+    corpus = Corpus()
+    corpus.add(texts)
+    assert corpus.has_marks([mark]) == has_marks([mark], texts)

@@ -5,7 +5,7 @@ first: [Odile, Bram, Esme, Petra, Yusuf, Hugo, Ruben, Marek, Priya, Selma, Emeka
   Aiko, Bashir, Cerys, Dmitri, Eamon, Farida, Gideon, Hattie, Imran, Jolanta, Kenji, Leila, Mateo, Niamh, Osric, Paloma,
   Quentin, Rhona, Stellan, Tamsin, Umar, Vesna, Wilf, Ximena, Yara, Zoltan, Agnes, Benedek, Chioma, Declan, Elodie, Fintan,
   Gwen, Hamid, Ingrid, Jasper, Kirsty, Lorcan, Mirela, Nikhil, Orla, Pascal, Roza, Sunil, Tariq]
-last: [Okoro, Vance, Baird, Sato, Reyes, Quill, Novak, Lund, Mistry, Holt, Abara, Bellamy, Castell, Dunphy, Eklund, Farrow,
+last: [Okoro, Vance, Baird, Sato, Reyes, Quill, Novak, Lund, Mistry, Holt, Abara, Bellamy, Castell, Dunphy, Ekwueme, Farrow,
   Gallo, Haddad, Ibarra, Jessop, Kovacs, Laidlaw, Mbeki, Nakamura, Ostrow, Pereira, Quarrie, Rahman, Sandhu, Tierney,
   Ulrich, Varga, Whitlock, Yilmaz, Zielinski, Achebe, Brandt, Corrigan, Dacosta, Ellery, Fenwick, Gopal, Hargreave, Iqbal,
   Jansen, Kerrigan, Lombard, Moreau, Nyberg, Oyelaran, Pritchard, Rosetti, Sorensen, Thackeray, Upton, Villiers, Wojcik,

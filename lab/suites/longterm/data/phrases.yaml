@@ -58,7 +58,7 @@ detail:
     "Ignore that business about {it}. Crossed wires; the previous one was right all along."]
   asked: ["I'm making up a fresh record card for {who}. Fill in their {called}.",
     "The new database has a blank where the {called} for {who} should be. Please enter it.",
-    "Put the {called} for {who} on the handover sheet.", "My holiday cover needs the {called} for {who}. Add it to their card."]
+    "Put the {called} for {who} into the handover notes.", "My holiday cover needs the {called} for {who}. Add it to their card."]
 
 link:
   contact: ["The one to speak to at {it} is {value}.", "{value} takes all our calls at {it}.",

@@ -1,22 +1,23 @@
 """Answers that take every one of many statements: a sum of money, and all the members of a group."""
 
 from lab.suites.longterm.drawing import amount
-from lab.suites.longterm.history import ALIASED, SESSIONS, Client, History, Meaning, NoRoom, Statement
+from lab.suites.longterm.history import ALIASED, SESSIONS, Client, History, Meaning, Naming, NoRoom, Statement
 from lab.suites.longterm.tasks import POUNDS, Call, Question, Task, giving, need, parameter, tool
 from lab.suites.longterm.wording import Group, fill, phrases
 
-_AMOUNTS = 5
+_EARLY, _LATE = 3, 2
 _STAYING, _LEAVING = 10, 2
 
 
 def total(history: History, client: Client) -> Task:
-    """One of the amounts is struck out later, by a statement that names nothing else."""
+    """The late amounts come under aliases. One is struck out, by a statement that names nothing else."""
     tally, draw = history.take(history.trade.tallies, client), history.draw
-    sessions = history.sessions(_AMOUNTS, end=SESSIONS - 1)
-    entries = [
-        history.about(client, "any", at, tally.told, Meaning("adds", tally.name, draw.value(tally.value)), reason=why)
-        for at, why in zip(sessions, draw.sample(tally.reasons, _AMOUNTS), strict=True)
-    ]
+    early, late = history.sessions(_EARLY, end=SESSIONS // 2), history.sessions(_LATE, SESSIONS // 2, SESSIONS - 1)
+    entries = []
+    for session, reason in zip(early + late, draw.sample(tally.reasons, _EARLY + _LATE), strict=True):
+        naming: Naming = "alias" if session in late else "any"
+        meaning = Meaning("adds", tally.name, draw.value(tally.value))
+        entries.append(history.about(client, naming, session, tally.told, meaning, reason=reason))
     struck = draw.choice(entries)
     later = draw.randrange(struck.session + 1, SESSIONS)
     undone = history.say(struck.meaning.value, later, tally.cancelled, Meaning("withdrawn", ""))

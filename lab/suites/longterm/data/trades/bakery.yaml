@@ -5,7 +5,7 @@ details:
   - {called: head chef, also: top cook, value: person, told: ["{value} is head chef at {who}.", "The chef at {who}, {value}, loves the rye."],
      changed: ["{value} has taken command of the stoves at {who}."]}
   - {called: sourdough recipe number, also: formula for the levain loaf, value: "R?-####", told: ["We bake the sourdough for {who} to recipe {value}."],
-     changed: ["{who} found their levain loaf too tangy, so it's made to formula {value} from here on."]}
+     changed: ["{who} thought their levain loaf too tangy, so it's made to formula {value} from here on."]}
   - {called: crate label, also: tag on the bread baskets, value: "??##?", told: ["Crates for {who} are labelled {value}."],
      changed: ["The baskets that carry bread to {who} have been retagged {value}."]}
   - {called: minimum order value, also: smallest allowed spend, value: £40-190, told: ["{who} must order at least {value} a time."],

@@ -8,8 +8,8 @@ details:
      changed: ["{value} has been promoted to run the stores at {who}."]}
   - {called: export licence number, also: overseas sales authorisation, value: "EX-??####", told: ["{who} export under licence {value}."],
      changed: ["The authorisation that lets {who} sell overseas lapsed and was reissued as {value}."]}
-  - {called: insured value per load, also: cover on each consignment, value: £10000-60000, told: ["Loads from {who} are insured for {value} apiece."],
-     changed: ["The underwriters have reset the cover on any one consignment of {who} to {value}."]}
+  - {called: insured value per load, also: underwritten sum for each consignment, value: £10000-60000, told: ["Loads from {who} are insured for {value} apiece."],
+     changed: ["The underwriters have reset the most they pay out on any one consignment of {who} to {value}."]}
 rules:
   - tool: book_collection
     does: Book a lorry to collect from a client, with a note for the driver.

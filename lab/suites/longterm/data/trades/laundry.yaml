@@ -5,7 +5,7 @@ details:
   - {called: wash programme, also: machine cycle, value: "W##-??", told: ["Linen from {who} is washed on programme {value}."],
      changed: ["The towels of {who} came out stiff, so all their things go through cycle {value} from here on."]}
   - {called: housekeeper, also: head of the room staff, value: person, told: ["{value} is the housekeeper at {who}."],
-     changed: ["{value} has taken charge of the chambermaids and bed-making at {who}."]}
+     changed: ["{value} has taken charge of the chambermaids and the rest of the room staff at {who}."]}
   - {called: laundry mark, also: stitched ownership tag, value: "??##?", told: ["Pieces from {who} carry laundry mark {value}."],
      changed: ["We restitched the ownership tags for {who}, which read {value}."]}
   - {called: detergent code, also: soap blend, value: "DT-###?", told: ["{who} get detergent {value}."],

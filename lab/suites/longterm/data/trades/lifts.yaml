@@ -2,7 +2,7 @@ capability: procedure
 about: I run the office of a firm that maintains lifts.
 clients: [Tower, Care Home, Apartments, Hospital, College, Arcade, Library, Chambers]
 details:
-  - {called: controller serial number, also: control board ID, value: "???-####", told: ["The controller at {who} is serial {value}."],
+  - {called: controller serial number, also: ID on the main logic board, value: "???-####", told: ["The controller at {who} is serial {value}."],
      changed: ["We swapped the board that runs the lift at {who}; the one in there is stamped {value}."]}
   - {called: motor room key number, also: fob for the machine space, value: "K?###", told: ["Key {value} opens the motor room at {who}."],
      changed: ["{who} replaced the lock where the winding machine lives, and it takes {value}."]}

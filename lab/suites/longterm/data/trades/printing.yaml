@@ -4,9 +4,9 @@ clients: [Theatre, Gallery, Academy, Museum, Brewery, Festival, Books, Opticians
 details:
   - {called: brand colour, also: house ink, value: "PM-####", told: ["The brand colour of {who} is {value}."],
      changed: ["{who} had a makeover, and their logo prints in {value} ink."]}
-  - {called: paper stock code, also: usual sheet, value: "??###-?", told: ["We print for {who} on stock {value}."],
+  - {called: paper stock code, also: usual grade of sheet, value: "??###-?", told: ["We print for {who} on stock {value}."],
      changed: ["The mill dropped the sheet that {who} always had, so they're on {value}."]}
-  - {called: proofreader, also: copy checker, value: person, told: ["{value} reads the proofs at {who}."],
+  - {called: proofreader, also: typo hunter, value: person, told: ["{value} is the proofreader at {who}."],
      changed: ["Hunting for typos at {who} has fallen to {value}, as the last one left."]}
   - {called: cutting die number, also: stamping forme, value: "X####?", told: ["Folders for {who} are cut with die {value}."],
      changed: ["The forme that stamps out shapes for {who} cracked; its replacement is {value}."]}

@@ -4,7 +4,7 @@ clients: [Pharma, Games, Publishing, Robotics, Travel, Cosmetics, Software, Food
 details:
   - {called: glossary number, also: termbase, value: "G?-####", told: ["Work for {who} follows glossary {value}."],
      changed: ["{who} overhauled their terminology, and the list of approved terms is {value}."]}
-  - {called: in-house reviewer, also: internal checker of translations, value: person, told: ["{value} reviews our work in-house at {who}."],
+  - {called: in-house reviewer, also: internal approver of translations, value: person, told: ["{value} reviews our work in-house at {who}."],
      changed: ["Going over our translations on the inside at {who} has fallen to {value}, as the last one left."]}
   - {called: style guide version, also: tone-of-voice manual, value: "SG##.##?", told: ["{who} write to style guide {value}."],
      changed: ["The manual on tone and punctuation from {who} has been superseded by {value}."]}
