@@ -23,50 +23,8 @@ from lab.suites.longterm.kinds import KINDS
 from lab.suites.longterm.plotting import plot
 
 TRADES = wording.trade_names()
-SMALL_WORDS = [
-    "a",
-    "an",
-    "and",
-    "are",
-    "as",
-    "at",
-    "be",
-    "been",
-    "but",
-    "by",
-    "for",
-    "from",
-    "had",
-    "has",
-    "have",
-    "in",
-    "is",
-    "it",
-    "it's",
-    "of",
-    "on",
-    "one",
-    "our",
-    "out",
-    "should",
-    "so",
-    "that",
-    "the",
-    "their",
-    "them",
-    "they",
-    "to",
-    "under",
-    "up",
-    "us",
-    "was",
-    "we",
-    "we'll",
-    "what",
-    "where",
-    "which",
-    "with",
-]
+SMALL_WORDS = """a an and are as at be been but by for from had has have in is it it's of on one our out should so that
+    the their them they to under up us was we we'll what where which with"""
 plotted = cache(plot)
 
 
@@ -199,7 +157,7 @@ def test_the_clients_that_evals_ask_about_are_mentioned_no_more_than_others():
 
 def keywords(*wordings):
     words = re.findall(r"[a-z&']+", re.sub(r"\{\w+\}", "", " ".join(leaves(wordings)).lower()))
-    return {word.removesuffix("s")[:6] for word in words if word not in SMALL_WORDS}
+    return {word.removesuffix("s")[:6] for word in words if word not in SMALL_WORDS.split()}
 
 
 @pytest.mark.parametrize("trade", TRADES)

@@ -38,7 +38,7 @@ rates:
   - {per: [for a thousand leaflets, per thousand leaflets, a thousand on leaflets], value: £35-120}
   - {per: [for a vinyl banner, per vinyl banner, for each vinyl banner], value: £50-170}
 procedures:
-  - things: [signage order, order for signs]
+  - things: [signage order, sign-making job]
     cases:
       - {rule: for outdoor use, met: The signs will stand in the street., unmet: The signs will hang in a corridor.}
       - {rule: in more than one language, met: The text is in Welsh and English., unmet: The text is in English alone.}

@@ -37,7 +37,7 @@ rates:
   - {per: [for a thousand words, per thousand words, a thousand words translated], value: £90-220}
   - {per: [for a certified page, per certified page, for each page we certify], value: £25-95}
 procedures:
-  - things: [subtitling order, order for subtitles]
+  - things: [subtitling order, subtitles job]
     cases:
       - {rule: for an Asian language, met: It is into Korean., unmet: It is into Italian.}
       - {rule: for broadcast, met: It will be shown on television., unmet: It is for a staff training day only.}
