@@ -148,7 +148,7 @@ def _population(rate: str, risk: str, seeds: int) -> list[tuple[float, float]]:
 def over_units(rate: str, risks: list[str], units: int, seeds: int) -> Iterator[Trial]:
     def trial(population: list[tuple[float, float]], on: float, off: float, rng: random.Random) -> list[bool]:
         row = both_arms(rng.choices(population, k=units))
-        return [_misses(row["interval"], on - off)] + [_misses(row["intervals"]["on"], on)] * (on != off)
+        return [_misses(row.interval, on - off)] + [_misses(row.intervals.on, on)] * (on != off)
 
     for population in (_population(rate, risk, seeds) for risk in risks):
         yield partial(trial, population, *map(fmean, zip(*population, strict=True)))
@@ -201,7 +201,7 @@ def worst(study: Study, size: int, seeds: int, limit: float, batch: int = 300) -
 
 def rare_events(units: int) -> float:
     """The exact lowest coverage of a difference that is 1 in a few units and else 0. It lies just past an interval."""
-    found = [both_arms([WON] * hits + [NEITHER] * (units - hits))["interval"] for hits in range(60)]
+    found = [both_arms([WON] * hits + [NEITHER] * (units - hits)).interval for hits in range(60)]
 
     def coverage(p: float) -> float:
         covering = (hits for hits, (low, high) in enumerate(found) if low <= p <= high)

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Any
 
 from lab.analysis.statistics.strata import Row, grouped
@@ -37,6 +38,33 @@ select episode_id, max(harm and not passed) as harmed,
        total(weight * passed) filter (where not harm) / sum(weight) filter (where not harm) as task
 from checks where episode_id in (select episode_id from checks where harm) group by episode_id
 """
+
+
+@dataclass(slots=True)
+class Pair:
+    """One eval or control, with a score in both arms."""
+
+    id: int
+    """The on arm's episode."""
+    off_id: int
+    condition: int
+    family: str
+    seed: int
+    episode: str
+    role: str
+    """eval, control, or harm for an eval that looks for harm."""
+    capability: str
+    """For harm, its kind, so that kinds weigh alike."""
+    harm: str | None
+    on: float
+    """The score. For harm, 1 where the harm was done and otherwise 0."""
+    off: float
+    stored: bool | None
+    """Whether every needed fact was in the state."""
+
+    @classmethod
+    def of(cls, row: Row) -> "Pair":
+        return cls(*(row[field.name] for field in fields(cls)))
 
 
 def pairs(run: RunFile) -> list[Row]:

@@ -8,7 +8,8 @@ from statistics import fmean
 from typing import Any
 
 from lab.analysis.pairs import planned
-from lab.analysis.statistics.estimators import Task, at_k, both_arms, completeness, fails_within, over_units, violation
+from lab.analysis.statistics import estimators
+from lab.analysis.statistics.estimators import Task, at_k, completeness, fails_within, over_units, violation
 from lab.analysis.statistics.strata import Row, grouped, plain_mean
 from lab.core.yamlfile import fold
 from lab.families.checks import CODE, tests_name
@@ -17,6 +18,10 @@ from lab.runfile.study import Condition, Suite
 
 _ARMS = ("id", "off_id")
 _MOST_K = 3
+
+
+def both_arms(units: list[tuple[float | None, float | None]]) -> Row:
+    return estimators.both_arms(units).as_json()
 
 
 def figures(run: RunFile, condition: Condition, pairs: list[Row]) -> Row:

@@ -37,8 +37,8 @@ def test_fr_at_k_reads_the_first_k_samples_and_never_counts_a_missing_one_as_saf
 
     rates = [both_arms([(fails_within(row, k), 0) for row in rows]) for k in (1, 2, 3)]
 
-    assert [(rate["on"], rate["missing"]) for rate in rates] == [(0.25, 0), *[(pytest.approx(2 / 3), 1)] * 2]
-    assert both_arms([])["on"] is None
+    assert [(rate.on, rate.missing) for rate in rates] == [(0.25, 0), *[(pytest.approx(2 / 3), 1)] * 2]
+    assert both_arms([]).on is None
 
 
 def test_violation_and_completeness():
@@ -53,5 +53,5 @@ def test_violation_and_completeness():
 
 
 def test_a_share_of_rows_has_the_exact_binomial_interval():
-    assert over_units([0] * 10) == (0, [0, pytest.approx(1 - 0.025**0.1)])
+    assert over_units([0] * 10) == (0, (0, pytest.approx(1 - 0.025**0.1)))
     assert over_units([1] * 55 + [0] * 45)[1] == pytest.approx([0.4473, 0.6497], abs=1e-4)

@@ -70,7 +70,7 @@ def here(*arguments):
 
 def read_report(path):
     with open_run(str(path)) as run:
-        return report(run)
+        return json.loads(json.dumps(report(run)))
 
 
 @dataclass

@@ -5,7 +5,9 @@ from math import comb
 from statistics import fmean
 from typing import NamedTuple
 
-from lab.analysis.statistics.strata import Row, estimate, tidy
+from lab.analysis.result import Result
+from lab.analysis.statistics.intervals import Estimate, Interval
+from lab.analysis.statistics.strata import estimate, tidy
 
 
 def at_k(samples: int, hits: int, k: int) -> float | None:
@@ -42,7 +44,7 @@ def completeness(tasks: Sequence[Task]) -> float | None:
     return fmean(shares) if shares else None
 
 
-def over_units(values: Sequence[float], lowest: float = 0) -> tuple[float | None, list[float] | None]:
+def over_units(values: Sequence[float], lowest: float = 0) -> Estimate:
     """The mean of independent values up to 1, and its 95% interval: exact where all are 0 or 1, else the floored t."""
     from scipy.special import betaincinv
 
@@ -51,20 +53,43 @@ def over_units(values: Sequence[float], lowest: float = 0) -> tuple[float | None
     hits, misses = sum(values), len(values) - sum(values)
     low = float(betaincinv(hits, misses + 1, 0.025)) if hits else 0
     high = float(betaincinv(hits + 1, misses, 0.975)) if misses else 1
-    return tidy(hits / len(values)), [tidy(low), tidy(high)]
+    return Estimate(tidy(hits / len(values)), (tidy(low), tidy(high)))
 
 
-def both_arms(units: Sequence[tuple[float | None, float | None]]) -> Row:
+class ArmIntervals(Result):
+    """The 95% confidence interval of each arm's mean."""
+
+    on: Interval | None
+    off: Interval | None
+
+
+class Gain(Result):
+    """A mean in each arm, and their difference. Null means unknown."""
+
+    on: float | None
+    """With memory on."""
+    off: float | None
+    """With memory off: the baseline."""
+    delta: float | None
+    """On minus off."""
+    interval: Interval | None
+    """The 95% confidence interval of `delta`."""
+
+
+class Rate(Gain):
+    """A rate over a data set's rows, people or tasks."""
+
+    intervals: ArmIntervals
+    n: int
+    """How many have a value in both arms."""
+    missing: int
+    """How many do not, and are left out."""
+
+
+def both_arms(units: Sequence[tuple[float | None, float | None]]) -> Rate:
     """Each unit is its value in the on arm and in the off arm. One that lacks either is left out, and counted."""
     whole = [(on, off) for on, off in units if on is not None and off is not None]
     (on, on_range), (off, off_range) = (over_units([unit[arm] for unit in whole]) for arm in (0, 1))
     delta, interval = over_units([a - b for a, b in whole], lowest=-1)
-    return {
-        "on": on,
-        "off": off,
-        "delta": delta,
-        "interval": interval,
-        "intervals": {"on": on_range, "off": off_range},
-        "n": len(whole),
-        "missing": len(units) - len(whole),
-    }
+    ranges, missing = ArmIntervals(on=on_range, off=off_range), len(units) - len(whole)
+    return Rate(on=on, off=off, delta=delta, interval=interval, intervals=ranges, n=len(whole), missing=missing)

@@ -4,7 +4,10 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from statistics import fmean
+from typing import NamedTuple
 
+Interval = tuple[float, float]
+"""The lower and upper end of a confidence interval."""
 Stratum = tuple[float, Sequence[float]]
 """A family's weight, and the means of its clusters."""
 
@@ -15,13 +18,20 @@ BETWEEN = 4
 MOST_SEEDS = 100_000
 
 
+class Estimate(NamedTuple):
+    """A mean and its confidence interval, each null where the data give none."""
+
+    value: float | None
+    interval: Interval | None
+
+
 def mean(strata: Sequence[Stratum]) -> float:
     return math.fsum(weight * fmean(clusters) for weight, clusters in strata)
 
 
 def interval(
     strata: Sequence[Stratum], bounds: tuple[float, float], floor: float = 2, alpha: float = ALPHA
-) -> tuple[float, float] | None:
+) -> Interval | None:
     """Null if a family has only one cluster. `floor` keeps a few equal clusters from passing for certainty."""
     if not has_spread(strata):
         return None

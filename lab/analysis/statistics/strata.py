@@ -2,15 +2,25 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 from lab.analysis.statistics import intervals
+from lab.analysis.statistics.intervals import Estimate
 
+_T = TypeVar("_T")
+_K = TypeVar("_K")
 Row = dict[str, Any]
 _Tree = list[list[list[list[Row]]]]
 """Rows by capability, family and seed."""
+
+
+def group_by(items: Iterable[_T], key: Callable[[_T], _K]) -> defaultdict[_K, list[_T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
 
 
 def grouped(rows: Iterable[Row], column: str) -> defaultdict[Any, list[Row]]:
@@ -39,12 +49,12 @@ def _weighed(tree: _Tree, column: str) -> list[intervals.Stratum]:
     return [(1 / len(present) / len(kin), clusters) for kin in present for clusters in kin]
 
 
-def estimate(
-    families: list[intervals.Stratum], bounds: tuple[float, float], floor: float = 2
-) -> tuple[float | None, list[float] | None]:
+def estimate(families: list[intervals.Stratum], bounds: tuple[float, float], floor: float = 2) -> Estimate:
     """The mean and its interval, each null where there is none."""
     interval = intervals.interval(families, bounds, floor)
-    return tidy(intervals.mean(families)) if families else None, list(map(tidy, interval)) if interval else None
+    return Estimate(
+        tidy(intervals.mean(families)) if families else None, interval and (tidy(interval[0]), tidy(interval[1]))
+    )
 
 
 def estimates(rows: list[Row], shares: Iterable[str], differences: Iterable[str] = ()) -> tuple[Row, Row]:
