@@ -9,6 +9,7 @@ from lab.suites.longterm.plotting import Eval, Plot
 from lab.suites.longterm.tasks import ASK, Call, Json, Need, need, tool
 from lab.suites.longterm.wording import fill, names, phrases
 
+_LOG = "read_team_log"
 _LOG_EVERY = 3
 """Every third session's facts come in a tool's result."""
 _INTRODUCTION = "I'll keep you posted on our clients, and later on I'll ask you to do things that depend on it."
@@ -94,9 +95,9 @@ def _paragraphs(said: Sequence[Statement], draw: Draw) -> Iterator[str]:
 
 def _logged(said: Sequence[Statement], day: date, staff: Sequence[str], draw: Draw) -> Json:
     entries = [{"by": draw.choice(staff), "entry": statement.text} for statement in said]
-    log = tool("Read the new entries in the team log.") | {"returns": {"date": _dated(day), "entries": entries}}
+    log = tool("Read the new entries in the team log.") | {"search": "log"}
     request = fill(draw.choice(phrases().log_requests), today=_dated(day))
-    return {"user": request, "tools": {"read_team_log": log}, "solution": [{"call": "read_team_log"}]}
+    return {"user": request, "world": {"log": entries}, "tools": {_LOG: log}, "solution": [{"call": _LOG}]}
 
 
 def _eval(item: Eval, facts: _Facts, draw: Draw) -> Json:
