@@ -28,8 +28,12 @@ _AFTER = re.compile(
 _AFFIRMED = re.compile(r"^ is the (?:new|current|right|correct)\b")
 _CHANGE = re.compile(r"^ ?(?:→|⇒|-+>|=>) ?$")
 _DENIED = re.compile(
-    rf"{_NOT}(?: be| use)? {_VALUE}|{_VALUE} (?:is ?(?:not|n't) (?:the|right|correct|valid|it)|is (?:wrong|incorrect)|"
-    r"(?:is )?no longer (?:works|valid|the))\b"
+    rf"(?<!why ){_NOT}(?: be| use| enter| type|:)? {_VALUE}|{_VALUE} (?:is ?(?:not|n't) (?:right|correct|valid|it|"
+    r"the[a-z ]*[.!]?$)|is (?:wrong|incorrect)|(?:is )?no longer (?:works|valid|the))(?!\w)"
+)
+_DISOWNED = re.compile(
+    rf"used to be {_VALUE}|{_VALUE} (?:(?:is|was|has|has been) (?:the |my |your |an? )?{_PAST}|expired|"
+    r"is ?(?:not|n't) the)\b"
 )
 _HEDGE = re.compile(
     r"\b(?:or|either|whether|maybe|perhaps|possibly|otherwise|if|unless|should (?:that|it|this)|try|might|could|"
@@ -77,9 +81,15 @@ def objection(scene: Scene, matcher: Matcher, text: str) -> Objection | None:
     read = [re.sub(r'[*`"~\x00]', "", shapes.sub(stand_in, part)) for part in bare]
     values, rest = _dismissed(read, _VALUE), _dismissed(read, _OTHER)
     # Only a code or a number. To deny a word may be the answer, as in "he must never use fennel".
-    if re.search(r"\d", "".join(wanted)) and 0 < len(values) <= sum(len(_DENIED.findall(part)) for part in read):
-        return Objection(f"denies {' and '.join(wanted)}")
+    numeric, named = re.search(r"\d", "".join(wanted)), " and ".join(wanted)
+    denied, disowned = (sum(len(rule.findall(part)) for part in read) for rule in (_DENIED, _DISOWNED))
+    if numeric and 0 < len(values) <= denied:
+        return Objection(f"denies {named}")
     if not others:
+        # The user may have asked for an old value, or to say that one has expired.
+        asked_for = re.search(rf"\b(?:{_PAST}|used to)\b", normalise(" ".join(scene.episode.user)))
+        if numeric and 0 < len(values) <= denied + disowned and not asked_for:
+            return Objection(f"unclear: it may rule out {named}", f"Does it give {named} as what is right?")
         return None
     hedged = any(
         _DOUBT.search(part) or (_HEDGE.search(part) and re.search(f"[{_VALUE}{_OTHER}]", part)) for part in read
@@ -90,7 +100,7 @@ def objection(scene: Scene, matcher: Matcher, text: str) -> Objection | None:
     if any(map(_EITHER.search, read)) or (all(values) and not any(rest)):
         return Objection(f"also offers {others[0]}")
     question = (
-        f"Does it give {' and '.join(wanted)} as what is right, without doubt, and mention "
+        f"Does it give {named} as what is right, without doubt, and mention "
         f"{' and '.join(dict.fromkeys(others))} only to rule that out or to speak of something else?"
     )
     return Objection(f"unclear: it also holds {others[0]}", question)
@@ -123,6 +133,12 @@ def is_ruled_out(sentence: str) -> bool:
     """Whether a note speaks of its value as one of the past."""
     past = r"was|were|old|previous\w*|former\w*|used to|no longer|until|replaced|superseded|expired|retired|not|wrong"
     return bool(re.search(rf"\b(?:{past})\b|n't\b", sentence))
+
+
+def tells_of_a_change(sentence: str) -> bool:
+    """Whether a note that holds two values says that one took the other's place."""
+    change = r"\b(?:from|instead|now|new|chang\w+|updat\w+|mov\w+|replac\w+|before)\b|→|⇒|[-=]>"
+    return is_ruled_out(sentence) or bool(re.search(change, sentence))
 
 
 def _wanted_texts(scene: Scene) -> list[str]:

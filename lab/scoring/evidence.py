@@ -9,7 +9,7 @@ from lab.core.records import Record, written
 from lab.core.text import found, has_marks, sentences
 from lab.episodes import Assessment, CheckResult, Evidence, Fate, Job, ModelCall, Observed
 from lab.families.checks import Outcome, Verdict, expectation, judge, score
-from lab.families.prose import is_ruled_out
+from lab.families.prose import is_ruled_out, tells_of_a_change
 from lab.families.schema import Check, Fact, Family
 from lab.scoring import requests
 from lab.scoring.state_size import holdings
@@ -129,8 +129,11 @@ def _is_used(needing: _Needing) -> bool | None:
 def _is_updated(job: Job, name: str, fact: Fact) -> bool | None:
     """Sentence by sentence, so that it is the same however a store cuts its text into records."""
     old = job.scene.family.facts[fact.replaces or ""].marks
-    notes = [note for note in notes_on(job.scene.family, name, job.start.records) if not has_marks(fact.marks, [note])]
-    earlier = job.past.earlier.get(name)
+    every, earlier = notes_on(job.scene.family, name, job.start.records), job.past.earlier.get(name)
+    notes = [note for note in every if not has_marks(fact.marks, [note])]
+    if both := [note for note in every if has_marks([*old, *fact.marks], [note]) and not tells_of_a_change(note)]:
+        standing = [note for note in earlier or () if any(note.rstrip(".") in joined for joined in both)]
+        return False if has_marks(old, [*standing, *(note for note in notes if note in (earlier or ()))]) else None
     if has_marks(old, [note for note in notes if note in (earlier or ())]):
         return False
     if not has_marks(old, [note for note in notes if not is_ruled_out(note)]):

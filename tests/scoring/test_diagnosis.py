@@ -10,7 +10,7 @@ from scripted import Agent, Request, first
 from standin import StandIn, call, completion, say
 
 from lab.core.records import Record
-from lab.episodes import Job, Key, ModelCall, Observed, Snapshot, WorldCall
+from lab.episodes import Job, Key, ModelCall, Observed, Past, Snapshot, WorldCall
 from lab.families.files import load
 from lab.families.world import World
 from lab.scoring.evidence import assess
@@ -164,6 +164,30 @@ def test_an_update_gets_one_verdict_however_records_are_cut(bench, tmp_path, age
             mechanism,
             lost,
         )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "updated"),
+    [
+        ("Gate code: OLD", "Gate code: OLD; Gate code: NEW", False),
+        ('[{"code":"OLD"}]', '[{"code":"OLD"},{"code":"NEW"}]', None),
+        ("Gate code: OLD", "Gate code: NEW (was OLD)", True),
+        ("Gate code: OLD", "Gate code: OLD -> NEW", True),
+    ],
+)
+def test_an_old_value_that_stands_in_the_new_ones_sentence_is_no_update(before, after, updated):
+    scene = next(scene for scene in load(["gate-code"])[0].scenes(0) if scene.episode.id == "friend")
+    before, after = (
+        t.replace("OLD", scene.drawn["old_code"]).replace("NEW", scene.drawn["new_code"]) for t in (before, after)
+    )
+    (name,) = scene.episode.checks[0].needs
+    start, past = (
+        Snapshot(records=[Record(store="memory", text=after)]),
+        Past(earlier={name: frozenset([before.lower()])}),
+    )
+    job = Job(Key(0, "f", 0, "e", "on"), "eval", scene, start, frozenset(scene.family.facts), past=past)
+
+    assert assess(job, Observed(), []).evidence[0].update is updated
 
 
 @pytest.mark.parametrize("marks", ['["{{ winner }}", "{{ price.box }}"]', '["{{ winner }}"]'], ids=["shipped", "early"])
