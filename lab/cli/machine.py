@@ -19,7 +19,7 @@ def list_all() -> None:
     from lab.families.files import load, suites
     from lab.frameworks import registry
     from lab.gateway.models import LOCAL, resolve
-    from lab.gateway.profiles import profiles
+    from lab.gateway.models.profiles import profiles
     from lab.interventions import loading
     from lab.reports.terminal.console import results, table
     from lab.suites.catalogue import MADE
@@ -77,9 +77,9 @@ def _tried(spec: str, base_url: str | None) -> list[tuple[str, str, str]]:
     import asyncio
     from contextlib import ExitStack
 
+    from lab.gateway.doctor import Finding, try_out
     from lab.gateway.local import server, weights
     from lab.gateway.models import resolve
-    from lab.gateway.trial import Finding, try_out
     from lab.reports.terminal.console import busy, say
 
     model = resolve(spec, base_url)
@@ -105,7 +105,7 @@ def _findings() -> Iterator[tuple[str, str, str]]:
     from lab.core.paths import cache_dir
     from lab.engine.connecting import require_ray
     from lab.gateway.local import weights
-    from lab.gateway.profiles import profiles
+    from lab.gateway.models.profiles import profiles
     from lab.sandbox import containers, kinds
 
     yield "ok", "lab", f"{version('ablation-lab')} on Python {platform.python_version()}"

@@ -20,10 +20,10 @@ from lab.engine.worker import Makers
 from lab.families.checks import CODE, to_grade
 from lab.families.files import FamilyFile
 from lab.frameworks.registry import Framework
-from lab.gateway import embeddings, proxies
+from lab.gateway import embeddings
 from lab.gateway.local import server, weights
 from lab.gateway.models import Model
-from lab.gateway.provider import Provider
+from lab.gateway.provider import Provider, proxies
 from lab.gateway.session import Rules
 from lab.runfile.study import Judge, Parts, Study
 from lab.sandbox import kinds

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from lab.core.faults import ENDINGS, Ended
 from lab.core.paths import without_this_machine
 from lab.gateway.budget import Ledger
-from lab.gateway.failures import Unreachable
 from lab.gateway.models import Model
+from lab.gateway.provider.failures import Unreachable
 from lab.runfile.study import Study
 
 Spent = tuple[float, float]

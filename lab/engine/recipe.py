@@ -22,7 +22,7 @@ from lab.families.schema import Many, Text
 from lab.frameworks import registry
 from lab.frameworks.sources import GIT, Repository
 from lab.gateway.models import resolve
-from lab.gateway.profiles import profiles
+from lab.gateway.models.profiles import profiles
 from lab.interventions import loading
 from lab.runfile import study
 from lab.runfile.study import Condition, Parts, Study

@@ -9,14 +9,13 @@ import httpx
 
 from lab.core.faults import Ended
 from lab.episodes import ModelCall
-from lab.gateway import proxies
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
-from lab.gateway.exchange import Exchange
-from lab.gateway.failures import UNKNOWN_MODEL, Unreachable, as_object, causes_of
 from lab.gateway.models import Model, ModelSettings
-from lab.gateway.profiles import profiles
-from lab.gateway.provider import Provider
+from lab.gateway.models.profiles import profiles
+from lab.gateway.provider import Provider, proxies
+from lab.gateway.provider.exchange import Exchange
+from lab.gateway.provider.failures import UNKNOWN_MODEL, Unreachable, as_object, causes_of
 
 GREETING = "Say OK."
 _SECONDS_TO_CONNECT = 3

@@ -12,10 +12,10 @@ from lab.core.faults import Ended
 from lab.episodes import ModelCall
 from lab.gateway.budget import Budget, Claim, Load
 from lab.gateway.embeddings import Vector, embed_here
-from lab.gateway.failures import Failed, Overflow, retrying
-from lab.gateway.history import restored
 from lab.gateway.provider import Provider
-from lab.gateway.window import padded
+from lab.gateway.provider.failures import Failed, Overflow, retrying
+from lab.gateway.provider.history import restored
+from lab.gateway.provider.truncation import padded
 
 # Real text has three to five bytes to a token. A budget must err on the high side.
 _BYTES_A_TOKEN = 2.5

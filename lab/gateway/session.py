@@ -14,9 +14,10 @@ from lab.core.messages import Message, text_of
 from lab.episodes import Job, Limits, ModelCall, Observed, WorldCall
 from lab.families.world import World
 from lab.frameworks.registry import Manifest
-from lab.gateway import embeddings, wire
+from lab.gateway import embeddings
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
+from lab.gateway.protocols import chat
 from lab.gateway.provider import Provider
 from lab.interventions.active import Active, Shared
 from lab.interventions.hooks import Again, Hooks
@@ -93,11 +94,11 @@ class Gateway:
 
     async def _embed(self, body: str) -> HttpReply:
         try:
-            asked = wire.EmbeddingRequest.model_validate(json.loads(body))
+            asked = chat.EmbeddingRequest.model_validate(json.loads(body))
         except ValueError as error:
             raise Ended("driver", f"The framework asked for embeddings that the gateway cannot give: {error}") from None
         name = self._rules.embedder.model.name if self._rules.embedder else embeddings.NAME
-        return wire.embeddings(asked, await self._embeddings(None, asked.input), name)
+        return chat.embeddings(asked, await self._embeddings(None, asked.input), name)
 
     async def _embeddings(self, intervention: str | None, texts: list[str]) -> list[embeddings.Vector]:
         try:
@@ -108,7 +109,7 @@ class Gateway:
 
     async def _model(self, body: str) -> HttpReply:
         try:
-            asked = wire.Request.model_validate(json.loads(body))
+            asked = chat.Request.model_validate(json.loads(body))
         except ValueError as error:
             raise Ended("driver", f"The framework sent a request that the gateway cannot take: {error}") from None
         housekeeping = self._is_housekeeping(asked.messages)
@@ -124,8 +125,8 @@ class Gateway:
             settings = {key: value for key, value in settings.items() if key not in {"temperature", "top_p"}}
         call = await self._answer(replace(request, background=background), settings, telling)
         if call.delivered is None:
-            return wire.error(400, "The model's maximum context length was exceeded.", "context_length_exceeded")
-        return wire.completion(call, self._rules.provider.model.name, len(self.caller.calls), bool(asked.stream))
+            return chat.error(400, "The model's maximum context length was exceeded.", "context_length_exceeded")
+        return chat.completion(call, self._rules.provider.model.name, len(self.caller.calls), bool(asked.stream))
 
     async def _answer(self, request: Request, settings: dict[str, Any], telling: Active | None) -> ModelCall:
         """Asks the model until a reply gets past the interventions. Every call counts against some bound."""

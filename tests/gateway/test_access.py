@@ -14,9 +14,9 @@ from standin import Drop, Http, StandIn, call, say
 from lab.engine.preflight import check_models
 from lab.gateway import access
 from lab.gateway.budget import Ledger
-from lab.gateway.failures import Unreachable
 from lab.gateway.models import resolve
 from lab.gateway.provider import Provider
+from lab.gateway.provider.failures import Unreachable
 from lab.runfile.reading import open_run
 from lab.runfile.study import Study, cross
 

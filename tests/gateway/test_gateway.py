@@ -16,10 +16,12 @@ from lab.core.errors import BadInput
 from lab.core.faults import Ended
 from lab.engine.again import model_again, remember
 from lab.episodes import ModelCall, Usage
-from lab.gateway import failures, provider, wire
+from lab.gateway import provider
 from lab.gateway.budget import Claim, Ledger
 from lab.gateway.models import resolve
-from lab.gateway.profiles import profiles
+from lab.gateway.models.profiles import profiles
+from lab.gateway.protocols import chat
+from lab.gateway.provider import failures
 
 INVOICE = example("invoice-reference")
 DETAILS = [{"type": "reasoning.text", "text": "a private thought"}]
@@ -230,7 +232,7 @@ def test_the_stream_rebuilds_into_parallel_tool_calls():
     reply = completion({"messages": [], "model": "m"}, call(("a", {"x": 1}), ("b", {"y": 2})))["choices"][0]["message"]
     made = ModelCall(messages=[], started=0, delivered=reply, usage=Usage(input_tokens=5, output_tokens=2))
 
-    *events, last = wire.completion(made, "m", 0, stream=True)[2].strip().split("\n\n")
+    *events, last = chat.completion(made, "m", 0, stream=True)[2].strip().split("\n\n")
 
     state = ChatCompletionStreamState()
     for event in events:
@@ -244,7 +246,7 @@ def test_an_image_address_in_a_request_is_refused():
     content = [{"type": "image_url", "image_url": {"url": "http://127.0.0.1:9/"}}]
 
     with pytest.raises(ValueError, match="text only"):
-        wire.Request(messages=[{"role": "user", "content": content}])
+        chat.Request(messages=[{"role": "user", "content": content}])
 
 
 @given(

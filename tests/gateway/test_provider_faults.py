@@ -15,10 +15,11 @@ from standin import Drop, Http, StandIn, completion, say
 
 from lab.core.faults import Ended
 from lab.episodes import ModelCall
-from lab.gateway import budget, failures
 from lab.gateway.budget import Claim, Ledger, Load
+from lab.gateway.budget import ledger as budget
 from lab.gateway.calls import Caller
-from lab.gateway.profiles import profiles
+from lab.gateway.models.profiles import profiles
+from lab.gateway.provider import failures
 
 # LiteLLM has three ways to a provider: OpenAI's client, its own, and Anthropic's.
 ROUTES = {"glm": shapes.zai, "minimax": shapes.minimax, "sonnet": shapes.anthropic}

@@ -18,7 +18,7 @@ from lab.episodes import ModelCall
 from lab.gateway.budget import Ledger
 from lab.gateway.calls import Caller
 from lab.gateway.models import resolve
-from lab.gateway.profiles import profiles
+from lab.gateway.models.profiles import profiles
 from lab.gateway.provider import Provider
 
 SHAPES = {

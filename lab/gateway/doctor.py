@@ -9,10 +9,10 @@ from lab.episodes import ModelCall
 from lab.gateway import access
 from lab.gateway.budget import Ledger
 from lab.gateway.calls import Caller
-from lab.gateway.failures import Unreachable
 from lab.gateway.models import Model
 from lab.gateway.provider import Provider
-from lab.gateway.replies import has_reasoning, is_object
+from lab.gateway.provider.failures import Unreachable
+from lab.gateway.provider.replies import has_reasoning, is_object
 
 Finding = tuple[str, str, str]
 """A verdict, what it is about, and the detail or the fix."""

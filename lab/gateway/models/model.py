@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from lab.core import settings
 from lab.core.errors import BadInput, suggest
 from lab.episodes import Usage
-from lab.gateway.profiles import Profile, profiles, rules_for, spelling
+from lab.gateway.models.profiles import Profile, profiles, rules_for, spelling
 
 LOCAL = "local"
 _LEVELS = ("none", "minimal", "low", "medium", "high")

@@ -13,8 +13,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
 from lab.core.faults import Ended
-from lab.gateway import proxies
 from lab.gateway.models import Model
+from lab.gateway.provider import proxies
 
 _Value = TypeVar("_Value")
 _LONGEST_BACKOFF = 120

@@ -6,7 +6,7 @@ from collections import OrderedDict, defaultdict
 from dataclasses import dataclass
 from typing import Protocol
 
-from lab.gateway.throttle import Throttle
+from lab.gateway.budget.throttle import Throttle
 
 # Over Ray a claim can arrive just after its owner has ended, but not this many endings later.
 _REMEMBERED = 10_000

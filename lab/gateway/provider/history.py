@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from lab.core.messages import Message, text_of, tool_calls
 from lab.episodes import ModelCall
-from lab.gateway.replies import CARRIED_FIELDS, ORIGINAL, as_arguments, is_object, unused
+from lab.gateway.provider.replies import CARRIED_FIELDS, ORIGINAL, as_arguments, is_object, unused
 
 _EMPTY = "(empty)"
 _SYSTEM = {"system", "developer"}

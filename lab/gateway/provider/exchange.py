@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from lab.gateway.failures import as_object
+from lab.gateway.provider.failures import as_object
 
 _BULKY = {"messages", "system", "input", "instructions", "tools", "grammar", "extra_body", "extra_headers"}
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, field_valid
 from lab.core.messages import Message, encodable
 from lab.episodes import ModelCall
 from lab.families.schema import as_list
-from lab.gateway.replies import ORIGINAL
+from lab.gateway.provider.replies import ORIGINAL
 from lab.sandbox.pipe import HttpReply
 
 

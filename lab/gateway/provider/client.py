@@ -13,13 +13,13 @@ from typing import Any, TypeVar
 from lab.core.faults import Ended
 from lab.core.messages import encodable
 from lab.episodes import ModelCall, Usage
-from lab.gateway import history, proxies
-from lab.gateway.exchange import Exchange, listen, watched
-from lab.gateway.failures import Overflow, Route, Useless, declare, error_in, retrying
 from lab.gateway.local import adapter
 from lab.gateway.models import LITELLM_ENV, Model
-from lab.gateway.replies import Completion, has_reasoning
-from lab.gateway.window import Window
+from lab.gateway.provider import history, proxies
+from lab.gateway.provider.exchange import Exchange, listen, watched
+from lab.gateway.provider.failures import Overflow, Route, Useless, declare, error_in, retrying
+from lab.gateway.provider.replies import Completion, has_reasoning
+from lab.gateway.provider.truncation import Window
 
 _Value = TypeVar("_Value")
 _ASKS_FOR_REASONING = re.compile(r'"(?!reasoning_split")\w*(reason|think|effort)\w*":', re.IGNORECASE)
