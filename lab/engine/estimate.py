@@ -13,9 +13,10 @@ from lab.episodes import Job, Observed, Usage
 from lab.families.checks import CODE, to_grade
 from lab.families.files import FamilyFile, Scene
 from lab.families.world import definitions
+from lab.frameworks.registry import Framework
 from lab.gateway.models import Model
 from lab.runfile.reading import RunFile
-from lab.runfile.study import Judge
+from lab.runfile.study import Condition, Judge
 from lab.scoring.grading import verdicts
 from lab.suites.making import Unasked
 
@@ -45,6 +46,8 @@ def estimate(planned: Planned) -> Json:
     study, families = planned.study, planned.scenarios.families
     scenes = [scene for file in families for scene in file.scenes(0)]
     calls = own_tokens = 0
+    said = Counter[str]()  # tokens so far, by family
+    histories = Counter[int]()  # on-arm calls, by the tokens of the sessions before them
     for scene in scenes:
         episode, learn = scene.episode, scene.episode.role == "learn"
         # A data set's request is answered in one call.
@@ -52,6 +55,8 @@ def estimate(planned: Planned) -> Json:
             len(episode.user) + sum(bool(step.call) for step in episode.solution) + (learn or not scene.family.sampled)
         )
         own_tokens += count * _tokens([item.text for item in scene.family.memories(episode)]) * bool(scene.family.suite)
+        histories[said[scene.family.name]] += count
+        said[scene.family.name] += learn * _tokens(episode.user, [tool.returns for tool in scene.tools.values()])
         count = count + (study.settle == "forced") if learn else 2 * count
         calls += count
         own_tokens += count * _tokens(episode.user, definitions(scene), scene.world)
@@ -60,7 +65,9 @@ def estimate(planned: Planned) -> Json:
         output = calls * min(_OUTPUT_TOKENS_A_CALL, condition.model.settings.max_tokens) * study.seeds
         # A setting may hold a whole prompt.
         prompt = parts.framework.manifest.prompt_tokens + _tokens(*condition.framework_settings.values())
-        tokens = (own_tokens + calls * prompt) * study.seeds
+        most = _history_limit(condition, parts.framework)
+        history = sum(min(size, most) * count for size, count in histories.items())
+        tokens = (own_tokens + calls * prompt + history) * study.seeds
         extra = {"most_extra_calls": episodes * sum(p.make().settings.max_calls for p in parts.interventions)}
         conditions.append(
             {
@@ -87,6 +94,14 @@ def estimate(planned: Planned) -> Json:
         else None,
         "seeds_that_fit": _fitting(spends, study.seeds, study.max_tokens, study.max_cost),
     }
+
+
+def _history_limit(condition: Condition, framework: Framework) -> int:
+    """The most tokens of earlier sessions in one request."""
+    if not (setting := framework.manifest.shows_history):
+        return 0
+    characters, context = framework.settings(condition.framework_settings)[setting], condition.model.settings.context
+    return min(int(characters) // _CHARACTERS_A_TOKEN, context) if characters else context
 
 
 def _judging(scenes: Iterable[Scene], judge: Judge | None, times: int) -> Json:

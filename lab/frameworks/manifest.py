@@ -125,6 +125,8 @@ class Manifest(Form):
     settings: dict[str, Setting] = {}
     prompt_tokens: int = 2000
     """The size of a first request without the world's tools, for cost estimates."""
+    shows_history: str | None = None
+    """For cost estimates too: each request holds earlier sessions, up to as many characters as this setting gives."""
     memory_mb: int = Field(0, ge=0)
     """What an episode needs, if that is more than the lab's default limit."""
     start_seconds: float = Field(0, ge=0)
@@ -139,10 +141,18 @@ class Manifest(Form):
     """What its driver cannot do. Whatever depends on that is reported as unknown."""
     notes: Many[str] = []
     """Shown under each report of it."""
+    baseline: bool = False
+    """It is a simple method that a memory should beat. A report says so of each memory beside it that does not."""
 
     def wall_seconds(self, limit: float) -> float:
         """With the time for starting it, which a busy machine stretches several times over."""
         return limit + 3 * self.start_seconds
+
+    @model_validator(mode="after")
+    def _names_a_size(self) -> Self:
+        if self.shows_history and getattr(self.settings.get(self.shows_history), "type", None) != "integer":
+            raise problem("`shows_history` should name one of the `settings`, of the type integer.", "shows_history")
+        return self
 
     @field_validator("python")
     @classmethod

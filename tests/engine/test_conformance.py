@@ -157,7 +157,7 @@ def test_a_broken_driver_fails_the_step_that_is_about_its_flaw(broken, sandbox, 
     assert cause in failed[steps[0]].detail
 
 
-@pytest.mark.parametrize("name", ["prompt", "langgraph", "hermes", "nanobot", "mem0"])
+@pytest.mark.parametrize("name", ["prompt", "full-history", "bm25", "langgraph", "hermes", "nanobot", "mem0"])
 def test_a_shipped_adapter_passes_every_step(sandbox, capsys, name):
     passed, printed = conformance.conforms(name, sandbox), capsys.readouterr().out
 

@@ -12,7 +12,7 @@ EXPECTED = {
     "hermes": dict.fromkeys(["unknown-tool", "cut-call", "broken-call", "scratchpad", "cut-thought"], "")
     | {"cut-text": FOUR_TRIES, "said-while-saving": "Noted", "failed-write": "I tried."},
     "nanobot": PLAIN | {"cut-call": "", "cut-thought": "", "cut-text": FOUR_TRIES},
-    **dict.fromkeys(["langgraph", "mem0", "prompt", "command-example", "starter"], PLAIN),
+    **dict.fromkeys(["langgraph", "mem0", "prompt", "bm25", "command-example", "starter"], PLAIN),
 }
 
 

@@ -1,0 +1,1 @@
+../full-history/transcripts.py
