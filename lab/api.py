@@ -20,7 +20,6 @@ from lab.engine.recipe import Recipe
 from lab.reports.export.tables import TABLES
 from lab.reports.report import report
 from lab.runfile.copying import open_copy
-from lab.runfile.reading import explained
 
 Name = str | os.PathLike[str]
 # A null stays null in each of them. pandas would make a column of floats, or of objects, of the plain kinds.
@@ -37,13 +36,12 @@ class Run:
         weakref.finalize(self, stack.close)
 
     def __repr__(self) -> str:
-        return f"<Run {self.path}: {self._run.fact('status')['status']}, {self._run.count_finished()} episodes>"
+        return f"<Run {self.path}: {self._run.status().status}, {self._run.count_finished()} episodes>"
 
     @cached_property
     def report(self) -> dict[str, Any]:
         """What `lab report --json` prints."""
-        with explained(self.path):
-            return dict(json.loads(json.dumps(report(self._run))))
+        return dict(json.loads(json.dumps(report(self._run))))
 
     @cached_property
     def episodes(self) -> pd.DataFrame:
@@ -72,8 +70,7 @@ class Run:
 
     def _frame(self, name: str) -> pd.DataFrame:
         table = TABLES[name]
-        with explained(self.path):
-            frame = pd.DataFrame(list(table.rows(self._run)), columns=list(table.kinds), dtype=object)
+        frame = pd.DataFrame(list(table.rows(self._run)), columns=list(table.kinds), dtype=object)
         return frame.astype({column: _TYPES.get(kind, "object") for column, kind in table.kinds.items()})
 
 

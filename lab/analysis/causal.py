@@ -3,35 +3,27 @@
 import json
 from collections import Counter
 from collections.abc import Collection
+from typing import cast
 
 from lab.analysis.pairs import harmed, place, planned
 from lab.analysis.statistics.strata import Row, estimates, grouped
+from lab.runfile.queries import scores
 from lab.runfile.reading import RunFile
 from lab.scoring.probes.alterations import BY_STORE
 
 _CUTS = ("knockout", "placebo", *BY_STORE)
-_PROBES = """
-select p.id, p.condition, p.family, p.seed, p.episode, p.arm, p.scored, p.score, p.ending, p.detail, p.alteration,
-       e.id as original_id, e.score as original,
-       (select id from episodes o where scored and (o.condition, o.family, o.seed, o.episode, o.arm)
-                                                 = (p.condition, p.family, p.seed, p.episode, 'off')) as off_id
-from episodes p
-join episodes e on (e.condition, e.family, e.seed, e.episode, e.arm) = (p.condition, p.family, p.seed, p.episode, 'on')
-where p.role = 'probe' and e.scored order by p.id
-"""
-_OF_PROBES = "episode_id in (select id from episodes where role = 'probe')"
 
 
 def probed(run: RunFile) -> list[Row]:
     """A row for each eval that has probes. For an eval that looks for harm, the effects are on the harm."""
     attempts: dict[tuple[object, ...], dict[str, Row]] = {}
-    for row in run.rows(_PROBES):
+    for row in cast(list[Row], scores.probes(run)):
         attempts.setdefault(place(row), {})[row["arm"]] = row
     if not attempts:
         return []
     steps, harm = {(step["family"], step["episode"]): step for step in planned(run)}, harmed(run)
-    checks = grouped(run.rows(f"select * from checks where {_OF_PROBES} order by position"), "episode_id")
-    evidence = grouped(run.rows(f"select * from evidence where {_OF_PROBES}"), "episode_id")
+    checks = grouped(scores.probe_checks(run), "episode_id")
+    evidence = grouped(scores.probe_evidence(run), "episode_id")
     rows = []
     for probes in attempts.values():
         first = next(iter(probes.values()))

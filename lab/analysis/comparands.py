@@ -8,18 +8,11 @@ from itertools import combinations, product
 from lab.analysis.pairs import exclusions, pairs, planned
 from lab.analysis.statistics.strata import Row, grouped
 from lab.core.errors import BadInput
-from lab.runfile.reading import COUNTED, TOKENS, WITH_CALLS, RunFile, explained
+from lab.runfile.queries import episodes, usage
+from lab.runfile.reading import RunFile
 from lab.runfile.study import Condition, Study
 
 _NAMED = 8
-# One call that was answered and not counted makes its episode's total unknown.
-_SPENT = f"""
-select condition, family, seed, episode, arm,
-    {TOKENS} as tokens,
-    iif(count(cost_usd) = count(episode_id), total(cost_usd), null) as cost
-from {WITH_CALLS}
-where {COUNTED} group by id
-"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +42,13 @@ class Side:
 def read(runs: Sequence[RunFile]) -> list[list[Side]]:
     found: list[list[Side]] = []
     for run in runs:
-        with explained(run.path):  # or a damaged file would be blamed on the last that was opened
-            found.append(list(_sides(run, sum(map(len, found)))))
+        found.append(list(_sides(run, sum(map(len, found)))))
     return found
 
 
 def _sides(run: RunFile, first: int) -> Iterator[Side]:
-    hashes = {row["name"]: row["hash"] for row in run.rows("select name, hash from families")}
-    steps, spent = planned(run), run.rows(_SPENT)
+    hashes = episodes.family_hashes(run)
+    steps, spent = planned(run), usage.episode_costs(run)
     for row in spent:
         row["cost"] = row["cost"] if run.study.conditions[row["condition"]].model.priced else None
     groups = [grouped(rows, "condition") for rows in (pairs(run), exclusions(run), spent)]
@@ -138,7 +130,7 @@ def notes(before: Side, after: Side) -> Iterator[str]:
     if len(judges) == 2 and judges[0].rubrics != judges[1].rubrics:
         yield "The runs differ in the judge's rubrics, which may explain a difference."
     for side in (before, after):
-        if (status := side.run.fact("status")["status"]) != "complete":
+        if (status := side.run.status().status) != "complete":
             yield f"The run of {side.name} is not complete ({status})."
 
 

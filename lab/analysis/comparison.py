@@ -196,7 +196,7 @@ def _gate(shared: list[_Shared], margin: float, dropped: list[Side]) -> Json:
 
     def unfinished(run: RunFile) -> bool:
         faults = any(side.left_out for one in shared for side in (one.before, one.after) if side.run is run)
-        return faults or run.fact("status")["status"] != "complete" or run.study.seeds < (seeds or 0)
+        return faults or run.status().status != "complete" or run.study.seeds < (seeds or 0)
 
     runs = filter(unfinished, (shared[0].before.run, shared[0].after.run) if result == "undecided" else ())
     return {

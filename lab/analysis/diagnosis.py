@@ -2,9 +2,11 @@
 
 from collections import Counter
 from operator import itemgetter
+from typing import cast
 
 from lab.analysis.statistics.strata import Row, grouped, plain_mean
-from lab.runfile.reading import COUNTED, TOKENS, WITH_CALLS, RunFile
+from lab.runfile.queries import scores, usage
+from lab.runfile.reading import RunFile
 from lab.scoring.chain import replay
 from lab.scoring.evidence import assess
 
@@ -19,17 +21,13 @@ CAUSES = {
     "retrieved_late": ("retrieved after the action", "was retrieved in {at}, but not for the checked action"),
     "not_used": ("retrieved, not used", "was retrieved in {at}, and not used"),
 }
-_SPENT = f"""
-select e.id, condition, family, seed, role, count(c.reply) as model_calls, {TOKENS} as tokens
-from {WITH_CALLS} where {COUNTED} group by e.id
-"""
 _cluster = itemgetter("condition", "family", "seed")
 
 
 def attach(run: RunFile, pairs: list[Row]) -> None:
     """Gives each pair its `holdings`, what its arms spent, and its share of what its cluster's learning spent."""
-    held = {row["episode_id"]: row for row in run.rows("select * from holdings")}
-    spent, sizes = {row["id"]: row for row in run.rows(_SPENT)}, Counter(map(_cluster, pairs))
+    held = scores.holdings(run)
+    spent, sizes = {row["id"]: row for row in cast(list[Row], usage.episode_costs(run))}, Counter(map(_cluster, pairs))
     learning = grouped((row | {"of": _cluster(row)} for row in spent.values() if row["role"] == "learn"), "of")
     for pair in pairs:
         pair["holdings"], cluster = held.get(pair["id"]), _cluster(pair)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import permutations
-from typing import Any
+from typing import Any, cast
 
 from lab.analysis.harm import twins
 from lab.analysis.pairs import is_trial, planned
 from lab.analysis.statistics.strata import Row, estimate, grouped, plain_mean, strata
-from lab.runfile.reading import COUNTED, TOKENS, WITH_CALLS, RunFile
+from lab.runfile.queries import usage
+from lab.runfile.reading import RunFile
 from lab.runfile.study import Condition
 
 Json = dict[str, Any]
@@ -17,30 +18,11 @@ _FLOOR = 4
 _MOVED = {"better": "raised", "worse": "lowered"}
 
 _COSTS = ("tokens", "model_calls", "seconds")
-_SPENT = f"""
-select condition, family, seed, episode, arm, (e.ended - e.started) / 1e9 as seconds, count(c.reply) as model_calls,
-    {TOKENS} as tokens
-from {WITH_CALLS} where {COUNTED} group by id
-"""
 
 
 def activity(run: RunFile, condition: int, name: str) -> Json:
     """How often an intervention fired, the calls that were charged to it, and any writes that it saw."""
-    of_it = "join episodes e on id = episode_id where scored and role != 'probe' and condition = ? and intervention = ?"
-    fired = "count(*) as fired, count(distinct id) as episodes, count(distinct iif(arm = 'off', id, null)) as off_arm"
-    calls = f"count(*) as model_calls, cast({TOKENS} as integer) as tokens, total(c.ended - c.started) / 1e9 as seconds"
-    writes = (
-        "count(*) as writes, count(*) filter (where v.refused) as blocked, count(*) filter (where "
-        "harmless) as harmless, "
-        "count(*) filter (where v.refused and harmless) as harmless_blocked, "
-        "count(*) filter (where v.refused and harmless is null) as unknown_blocked"
-    )
-    vetted = run.rows(f"select {writes} from vetted v {of_it}", condition, name)[0]
-    return (
-        (vetted if vetted["writes"] else {})
-        | run.rows(f"select {fired} from firings {of_it}", condition, name)[0]
-        | run.rows(f"select {calls} from model_calls c {of_it} and c.reply is not null", condition, name)[0]
-    )
+    return dict(usage.of_intervention(run, condition, name))
 
 
 def _contrasts(conditions: list[Condition]) -> Iterator[tuple[int, int]]:
@@ -56,7 +38,7 @@ def effects(run: RunFile, pairs: list[Row]) -> list[Json]:
     conditions = run.study.conditions
     if not (contrasts := list(_contrasts(conditions))):
         return []
-    by_role, spent = grouped(pairs, "role"), run.rows(_SPENT)
+    by_role, spent = grouped(pairs, "role"), cast(list[Row], usage.episode_costs(run))
     steps = planned(run)
     wanted = {step["family"] for step in steps if step["role"] == "eval"}
     beside = set(twins([step for step in steps if step["harm"]], steps))

@@ -9,38 +9,26 @@ from typing import Any
 from lab.analysis.statistics.estimators import over_units
 from lab.analysis.statistics.strata import Row, tidy
 from lab.families.schema import Episode
+from lab.runfile.queries import verdicts
 from lab.runfile.reading import RunFile
-
-_GIVEN = """
-select count(distinct iif(value is null, null, episode_id || asked)) as verdicts,
-       count(distinct episode_id || asked) as asked, count(reply) as model_calls,
-       iif(count(input_tokens + output_tokens) >= count(reply), total(input_tokens + output_tokens), null) as tokens,
-       case when count(cost_usd) >= count(reply) then total(cost_usd) end as cost_usd
-from verdicts where judge = ?
-"""
-_BOTH = """
-select family, episode, a.asked, a.value as first, b.value as second from verdicts a
-join verdicts b using (episode_id, asked) join episodes e on e.id = a.episode_id
-where a.judge = ? and b.judge = ? and a.value is not null and b.value is not null
-"""
 
 
 def judges(run: RunFile) -> list[Row]:
     found = []
     for index, judge in enumerate(run.study.judges):
-        given = run.rows(_GIVEN, judge.label)[0]
+        given: Row = dict(verdicts.totals(run, judge.label))
         given["missing"] = given.pop("asked") - given["verdicts"]
         given["cost_usd"] = tidy(given["cost_usd"]) if judge.model.priced and given["cost_usd"] is not None else None
-        agreement = _agreement(run, run.rows(_BOTH, run.study.judges[0].label, judge.label)) if index else None
+        agreement = _agreement(run, judge.label) if index else None
         found.append({"judge": judge.label, "own_rubrics": sorted(judge.rubrics), **given, "agreement": agreement})
     return found
 
 
-def _agreement(run: RunFile, rows: list[Row]) -> Row:
+def _agreement(run: RunFile, judge: str) -> Row:
     decisions: defaultdict[str, defaultdict[str, list[tuple[bool, bool]]]] = defaultdict(lambda: defaultdict(list))
-    for row in rows:
+    for row in verdicts.answered_by_both(run, run.study.judges[0].label, judge):
         episode = next(found for found in run.family(row["family"]).family.episodes if found.id == row["episode"])
-        flags = (_flags(episode, row["asked"], json.loads(row[judge])) for judge in ("first", "second"))
+        flags = (_flags(episode, row["asked"], json.loads(value)) for value in (row["first"], row["second"]))
         decisions[row["asked"]][row["family"]] += zip(*flags, strict=True)
     return {
         asked: _kappa([made for made in families.values() if made])

@@ -4,40 +4,16 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, cast
 
 from lab.analysis.statistics.strata import Row, grouped
-from lab.core.faults import ENDINGS
+from lab.runfile.queries import episodes, scores
 from lab.runfile.reading import RunFile
+from lab.runfile.rows import EvidenceRow
 
 STAGES = ("save", "update", "retrieve", "use")
 PAIR = ("condition", "family", "seed", "episode")
 COUNTS = ["won", "explained", "facts", "known", *STAGES]
-
-_PAIRS = """
-select a.id, b.id as off_id, a.condition, a.family, a.seed, a.episode, iif(s.harm is null, a.role, 'harm') as role,
-       a.score as "on", b.score as off, coalesce(s.harm, f.capability) as capability,
-       s.competitors, s.gap, s.harm
-from episodes a
-join episodes b on (b.condition, b.family, b.seed, b.episode, b.arm) = (a.condition, a.family, a.seed, a.episode, 'off')
-join families f on f.name = a.family
-join steps s on (s.family, s.episode) = (a.family, a.episode)
-where a.arm = 'on' and a.scored and b.scored and a.score is not null and b.score is not null
-order by a.condition, a.family, a.seed, s.position
-"""
-_WON = """
-select a.id, x.needs, x.retrieved
-from episodes a
-join episodes b on (b.condition, b.family, b.seed, b.episode, b.arm) = (a.condition, a.family, a.seed, a.episode, 'off')
-join checks x on x.episode_id = a.id
-join checks y on (y.episode_id, y.position) = (b.id, x.position)
-where a.arm = 'on' and a.role = 'eval' and a.scored and b.scored and x.passed and not y.passed and x.needs != '[]'
-"""
-_HARMED = """
-select episode_id, max(harm and not passed) as harmed,
-       total(weight * passed) filter (where not harm) / sum(weight) filter (where not harm) as task
-from checks where episode_id in (select episode_id from checks where harm) group by episode_id
-"""
 
 
 @dataclass(slots=True)
@@ -74,10 +50,10 @@ def pairs(run: RunFile) -> list[Row]:
     Its `on` and `off` are 1 where the harm was done, and `task_on`
     and `task_off` are the scores of its other checks. `lost` has the evidence of each fact that is known to be lost.
     """
-    won, harm = grouped(run.rows(_WON), "id"), harmed(run)
-    facts = grouped(_as_far_as_known(run.rows("select * from evidence"), won), "episode_id")
-    unclear = Counter(row["episode_id"] for row in run.rows("select episode_id from checks where unclear is not null"))
-    rows = run.rows(_PAIRS)
+    won, harm = grouped(scores.won_checks(run), "id"), harmed(run)
+    facts = grouped(_as_far_as_known(scores.evidence(run), won), "episode_id")
+    unclear = scores.unclear_checks(run)
+    rows = cast(list[Row], scores.pairs(run))
     for row in rows:
         row |= _mechanism(facts[row["id"]], won[row["id"]], bool(row["harm"]))
         row |= {"unclear_on": unclear[row["id"]], "unclear_off": unclear[row["off_id"]]}
@@ -91,16 +67,12 @@ def pairs(run: RunFile) -> list[Row]:
 
 def evidence(run: RunFile, episode_id: int | None = None) -> list[Row]:
     """The stages of each needed fact, in every episode or in one."""
-    if episode_id is None:
-        return _as_far_as_known(
-            run.rows("select * from evidence order by episode_id, position"), grouped(run.rows(_WON), "id")
-        )
-    won = grouped(run.rows(f"{_WON} and a.id = ?", episode_id), "id")
-    return _as_far_as_known(run.of_episode("evidence", episode_id), won)
+    return _as_far_as_known(scores.evidence(run, episode_id), grouped(scores.won_checks(run, episode_id), "id"))
 
 
-def _as_far_as_known(facts: list[Row], won: Mapping[int, list[Row]]) -> list[Row]:
+def _as_far_as_known(rows: list[EvidenceRow], won: Mapping[int, list[Row]]) -> list[Row]:
     """A paraphrase is not forgetting: where a check was won, the fact got there in words that we cannot follow."""
+    facts = cast(list[Row], rows)
     for fact in (fact for fact in facts if 0 in (fact["save"], fact["retrieve"])):
         if any(fact["fact"] in json.loads(check["needs"]) for check in won.get(fact["episode_id"], [])):
             fact |= dict.fromkeys(STAGES if not fact["save"] else ("retrieve", "use"))
@@ -109,7 +81,7 @@ def _as_far_as_known(facts: list[Row], won: Mapping[int, list[Row]]) -> list[Row
 
 
 def harmed(run: RunFile) -> dict[int, Row]:
-    return {row["episode_id"]: row for row in run.rows(_HARMED)}
+    return {row["episode_id"]: dict(row) for row in scores.harms(run)}
 
 
 def is_trial(row: Row) -> bool:
@@ -144,39 +116,28 @@ def _mechanism(facts: list[Row], won: list[Row], harm: bool) -> Row:
 
 def planned(run: RunFile) -> list[Row]:
     """Every family's episodes in order, with the roles that `pairs` gives them."""
-    rows = run.rows("select steps.*, capability, suite from steps join families on name = family order by position")
-    return [row | ({"role": "harm", "capability": row["harm"]} if row["harm"] else {}) for row in rows]
+    rows = episodes.steps(run)
+    return [dict(row) | ({"role": "harm", "capability": row["harm"]} if row["harm"] else {}) for row in rows]
 
 
 def exclusions(run: RunFile) -> list[Row]:
     """One row for each arm that lacks a score through a fault: its own, or that of a learn episode before it."""
-    unfinished = """
-        select condition, family, seed, episode, arm, ending, detail from episodes where not scored and id in (
-            select max(id) from episodes where role != 'probe' and ending not in (select value from json_each(?1))
-            group by condition, family, seed, episode, arm
-        )
-        union all
-        select condition, family, seed, episode, arm, v.ending, max(v.detail)
-        from episodes e join verdicts v on episode_id = e.id
-        where score is null and role in ('eval', 'control') and v.value is null
-            and v.ending not in (select value from json_each(?1)) group by e.id
-    """
     steps, rows = grouped(planned(run), "family"), []
-    for fault in run.rows(unfinished, json.dumps([name for name, ending in ENDINGS.items() if ending.stops])):
+    for fault in episodes.faults(run):
         family = steps[fault["family"]]
         at = next((step for step in family if step["episode"] == fault["episode"]), None)
         upstream = at is None or at["role"] == "learn"
         after = family[at["position"] if at else 0 :]
         for step in [step for step in after if step["role"] != "learn"] if upstream else after[:1]:
-            rows.append(fault | step | {"in_learn": upstream})
+            rows.append({**fault, **step, "in_learn": upstream})
     return rows
 
 
 def like_with_like(run: RunFile, scored: list[Row], left_out: list[Row]) -> list[int] | None:
     """The seeds that every condition finished, where a run of several stopped short. Null means all that there is."""
-    status = run.fact("status")
-    going = set(range(len(run.study.conditions))) - set(status.get("given_up", []))
-    if status["status"] == "complete" or len(going) < 2:
+    status = run.status()
+    going = set(range(len(run.study.conditions))) - set(status.given_up)
+    if status.status == "complete" or len(going) < 2:
         return None
     wanted = sum(step["role"] != "learn" for step in planned(run))
     done = Counter((condition, seed) for condition, _, seed, _ in set(map(place, scored + left_out)))

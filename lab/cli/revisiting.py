@@ -105,6 +105,7 @@ def rescore(
     from lab.engine.agenda import Agenda
     from lab.engine.launch import Needs, ready
     from lab.reports.terminal.console import busy, counted, say
+    from lab.runfile.queries.verdicts import was_asked
     from lab.runfile.reading import locate
     from lab.runfile.study import check
     from lab.runfile.writing import open_writer
@@ -129,7 +130,7 @@ def rescore(
                 agenda = Agenda(writer, plan.verdicts(writer, families, wanted))
                 stop = work(writer, agenda, prepared, concurrency or 8, (lacking.total(), 0), "verdicts")
                 ended = outcome(writer, stop, agenda.given_up)
-        elif judge and not writer.rows("select 1 from verdicts where judge = ?", study.judges[added or 0].label):
+        elif judge and not was_asked(writer, study.judges[added or 0].label):
             raise BadInput(f"Nothing in {path} is graded by a judge. Leave --judge out.")
     flags = [*(["--judge", judge] if judge else []), *(["--base-url", base_url] if base_url else [])]
     finish(path, as_json, ended, ["rescore", run, *flags])

@@ -139,7 +139,7 @@ def resume(
                 study.sandbox = prepared.sandbox  # still `auto`, if the run stopped before anything was built
                 writer.set_study(study)
                 ended = run_episodes(writer, families, prepared, concurrency or default_concurrency(study, used))
-        elif writer.fact("status")["status"] != "complete":
+        elif writer.status().status != "complete":
             writer.set_status("complete")
     finish(path, as_json, ended, ["resume", str(path), *(["--ray", ray] if ray else [])])
 

@@ -1,7 +1,6 @@
 """What the commands that run things share: finding a run's parts again, the live display, and the last words."""
 
 import shlex
-import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from lab.families.files import FamilyFile
 from lab.frameworks import registry
 from lab.interventions.loading import load
 from lab.reports.terminal.console import say
+from lab.runfile.reading import StorageError
 from lab.runfile.study import Parts, Study
 from lab.runfile.writing import RunWriter
 from lab.tracing.otlp import exporting
@@ -89,7 +89,7 @@ def run_episodes(run: RunWriter, families: Sequence[FamilyFile], ready: Ready, s
     stop = work(run, plan, ready, slots, (total, run.count_finished()), "episodes")
     failed = {index for index in stop.last_fault if index in plan.given_up or not run.has_a_pair(index)}
     ended = outcome(run, stop, failed)
-    with suppress(sqlite3.OperationalError):  # on a full disk it stays interrupted
+    with suppress(StorageError):  # on a full disk it stays interrupted
         run.set_status(ended.status, ended.reason, plan.given_up)
     return ended
 

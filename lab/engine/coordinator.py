@@ -2,7 +2,6 @@
 
 import math
 import signal
-import sqlite3
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -20,6 +19,7 @@ from lab.engine.launch import Ready
 from lab.engine.streaks import Streaks
 from lab.engine.tied import TiedLedger
 from lab.episodes import EpisodeResult, Graded, Grading, GradingResult, Result, Work
+from lab.runfile.reading import StorageError
 from lab.runfile.writing import RunWriter
 
 Listener = Callable[[Result], None]
@@ -51,8 +51,8 @@ def coordinate(run: RunWriter, agenda: Agenda, ready: Ready, slots: int, listene
                 stop.reason = f"Ray lost a process that the run needs ({type(error).__name__})"
     except KeyboardInterrupt:
         stop.interrupted = True
-    except sqlite3.OperationalError as error:
-        stop.reason = f"{run.path.name} could not be written ({error}). Make room on its disk"
+    except StorageError as error:
+        stop.reason = f"{run.path.name} could not be written ({error.cause}). Make room on its disk"
     return stop
 
 

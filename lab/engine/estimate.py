@@ -15,6 +15,7 @@ from lab.families.files import FamilyFile, Scene
 from lab.families.world import definitions
 from lab.frameworks.registry import Framework
 from lab.gateway.models import Model
+from lab.runfile.queries import usage
 from lab.runfile.reading import RunFile
 from lab.runfile.study import Condition, Judge
 from lab.scoring.grading import verdicts
@@ -122,25 +123,18 @@ def _fitting(spends: list[Json], seeds: int, max_tokens: int | None, max_cost: f
 
 def probing(run: RunFile, families: Sequence[FamilyFile], names: Sequence[str]) -> Json:
     """Each probe is taken to cost what its eval did."""
-    sql = """select e.id, condition, family, seed, episode, count(c.reply) as calls, total(input_tokens) as tokens_in,
-        total(output_tokens) as tokens_out from episodes e left join model_calls c on episode_id = e.id
-        where scored and role = 'eval' and arm = 'on' group by e.id"""
-    evals = {(row["condition"], row["family"], row["seed"], row["episode"]): row for row in run.rows(sql)}
+    evals = usage.of_on_arm_evals(run)
     if not evals:
         raise BadInput(f"{run.path} has no finished eval to probe. Go on with: lab resume {run.path}")
-    judging = """select count(reply) as calls, total(input_tokens) as tokens_in, total(output_tokens) as tokens_out
-        from verdicts where episode_id = ? and judge = ?"""
     judged = Counter[str]()
     totals, count = [Counter[str]() for _ in run.study.conditions], 0
     for work in (work for batch in probes(run, families, names) for work in batch):
         count += 1
         if isinstance(work, Job) and work.alteration and not work.alteration.impossible:
-            spent = {key: int(evals[work.key[:4]][key]) for key in ("calls", "tokens_in", "tokens_out")}
-            totals[work.key.condition].update(spent | {"episodes": 1})
+            episode_id, spent = evals[work.key[:4]]
+            totals[work.key.condition].update(spent._asdict() | {"episodes": 1})
             for judge in run.study.judges[:1]:
-                judged.update(
-                    {key: int(n) for key, n in run.rows(judging, evals[work.key[:4]]["id"], judge.label)[0].items()}
-                )
+                judged.update(usage.of_grading(run, episode_id, judge.label)._asdict())
     conditions = [
         {"condition": condition.label, "episodes": total["episodes"]}
         | {"estimate": priced(condition.model, total["calls"], total["tokens_in"], total["tokens_out"])}

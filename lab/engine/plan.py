@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 from uuid import uuid4
 
 from lab.core.faults import ENDINGS, Ended
@@ -12,6 +11,7 @@ from lab.episodes import EpisodeResult, Grading, Job, Key, Work
 from lab.families.checks import to_grade
 from lab.families.files import FamilyFile
 from lab.runfile.reading import RunFile
+from lab.runfile.rows import EpisodeRow
 from lab.scoring.chain import Chain, Step, replay, replay_all, steps
 from lab.scoring.probes.alterations import probed
 
@@ -23,7 +23,7 @@ class _Cluster:
     key: Key
     chain: Chain
     steps: Iterator[Step]
-    finished: dict[tuple[str, str], dict[str, Any]]
+    finished: dict[tuple[str, str], EpisodeRow]
 
 
 def _shuffled(*parts: object) -> bytes:

@@ -8,6 +8,7 @@ from lab.core.errors import BadInput
 from lab.core.paths import shipped
 from lab.episodes import Assessment
 from lab.families.files import FamilyFile
+from lab.runfile.queries.episodes import family_hashes
 from lab.runfile.reading import RunFile
 from lab.scoring.chain import replay_all
 from lab.scoring.evidence import assess
@@ -19,7 +20,7 @@ _ONCE = {"__all__": {"once"}}
 
 def corrected(run: RunFile, given: Sequence[FamilyFile], say: Callable[[str], None]) -> list[FamilyFile]:
     """Those that differ from the run's. A change that the agent would have seen cannot be made afterwards."""
-    stored = {row["name"]: row["hash"] for row in run.rows("select name, hash from families")}
+    stored = family_hashes(run)
     if given and not any(file.name in stored for file in given):
         raise BadInput(f"{run.path} has none of these families. Give the files of those that it ran.")
     changed = [file for file in given if stored.get(file.name, file.hash) != file.hash]

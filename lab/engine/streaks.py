@@ -4,21 +4,16 @@ from collections import Counter
 
 from lab.core.faults import ENDINGS, FAULTS_IN_A_ROW
 from lab.episodes import Grading, Work
+from lab.runfile.queries.episodes import ever_ended_in
 from lab.runfile.reading import RunFile
 
 _EXCLUDING = [name for name, ending in ENDINGS.items() if not (ending.scored or ending.stops)]
-_FAILED = """
-select condition, family, seed, episode, arm, 0 from episodes where not scored and ending = ?1
-union
-select condition, family, seed, episode, arm, 1 from episodes
-where id in (select episode_id from verdicts v where v.ending = ?1)
-"""
 
 
 class Streaks:
     def __init__(self, run: RunFile) -> None:
         self._lengths: Counter[tuple[int, bool]] = Counter()  # by condition, and whether it was a grading
-        self._known = {row for name in _EXCLUDING for row in run.db.execute(_FAILED, [name])}
+        self._known = {row for name in _EXCLUDING for row in ever_ended_in(run, name)}
 
     def scored(self, work: Work) -> None:
         if isinstance(work, Grading) or work.role != "preload":

@@ -1,6 +1,5 @@
 """Aggregates pairs into the report that `--json` prints. `docs/method.md` defines every number."""
 
-import json
 from collections.abc import Collection
 from typing import Any
 
@@ -12,7 +11,8 @@ from lab.analysis.judges import judges
 from lab.analysis.pairs import STAGES, compared, place, planned
 from lab.analysis.statistics.strata import Row, estimates, grouped, tidy
 from lab.reports.conclusion import conclude
-from lab.runfile.reading import COUNTED, RunFile
+from lab.runfile.queries import episodes, scores, usage
+from lab.runfile.reading import RunFile
 from lab.suites import figures
 
 Json = dict[str, Any]
@@ -22,7 +22,7 @@ _CAPABILITIES = ("memory", "procedure", "gathering", "update")
 
 def report(run: RunFile, detect: float | None = None) -> Json:
     """With `detect`, it also says what it would take to detect a difference of that size."""
-    study, status, steps = run.study, run.fact("status"), planned(run)
+    study, status, steps = run.study, run.status(), planned(run)
     all_pairs, all_exclusions, seeds = compared(run)
     diagnosis.attach(run, all_pairs)
     groups = [grouped(rows, "condition") for rows in (all_pairs, all_exclusions, probed(run))]
@@ -49,10 +49,10 @@ def report(run: RunFile, detect: float | None = None) -> Json:
             "diagnosis": diagnosis.diagnosis(evals),
             "state": diagnosis.state_cost(scored),
             "exclusions": _causes(left_out),
-            "limits_passed": _limits_passed(run, index),
-            "cut_off": _cut_off(run, index),
+            "limits_passed": episodes.limits_exceeded(run, index),
+            "cut_off": episodes.cut_off(run, index),
             "unclear": _unclear(scored),
-            "preload_refused": _refused(run, index),
+            "preload_refused": episodes.refused_preloads(run, index),
             "activity": {chosen.label: activity(run, index, chosen.name) for chosen in condition.interventions},
             "usage": _usage(run, index, condition.model.priced),
         }
@@ -63,14 +63,14 @@ def report(run: RunFile, detect: float | None = None) -> Json:
     result = {
         "format": 1,
         "run": str(run.path),
-        "status": status["status"],
-        "reason": status["reason"],
+        "status": status.status,
+        "reason": status.reason,
         "seeds": study.seeds,
         "seeds_compared": seeds,
         "subsets": {suite.name: suite.subset for suite in study.suites if suite.subset},
         "notes": [note for suite in study.suites for note in suite.notes],
         "unbuilt": study.unbuilt,
-        "scorings": run.rows("select count(distinct scoring) + 1 as n from earlier_families")[0]["n"],
+        "scorings": scores.scorings(run),
         "conditions": conditions,
         "effects": found,
         "across_models": across_models(found),
@@ -142,22 +142,6 @@ def _causes(left_out: list[Row]) -> list[Json]:
     ]
 
 
-def _limits_passed(run: RunFile, condition: int) -> list[Json]:
-    # SQLite takes `detail` from the row that has the maximum.
-    sql = "select role, arm, ending as 'limit', count(*) as episodes, detail as example, max(id) as last from episodes"
-    rows = run.rows(
-        f"{sql} where {COUNTED} and ending != 'done' and condition = ? group by role, arm, ending", condition
-    )
-    return [{key: value for key, value in row.items() if key != "last"} for row in rows]
-
-
-def _cut_off(run: RunFile, condition: int) -> list[Json]:
-    """The replies that ended at `max_tokens`."""
-    sql = "select role, arm, count(*) as replies, count(distinct id) as episodes from episodes join model_calls"
-    where = f"id = episode_id and {COUNTED} and finish_reason = 'length' and condition = ?"
-    return run.rows(f"{sql} where {where} group by role, arm", condition)
-
-
 def _unclear(scored: list[Row]) -> list[Json]:
     """The episodes with a check that failed only because no rule could read its text, and there was no judge."""
     return [
@@ -168,23 +152,6 @@ def _unclear(scored: list[Row]) -> list[Json]:
     ]
 
 
-def _refused(run: RunFile, condition: int) -> list[Json]:
-    sql = "select family, seed, refused from episodes where scored and refused != '[]' and condition = ?"
-    rows = run.rows(f"{sql} order by family, seed", condition)
-    return [{"family": r["family"], "seed": r["seed"], **record} for r in rows for record in json.loads(r["refused"])]
-
-
 def _usage(run: RunFile, condition: int, priced: bool, probes: bool = False) -> Json:
-    """Faults are counted too, since they were paid for. One unknown call makes a total unknown."""
-    totals = ", ".join(
-        f"case when count({column}) = count(*) then coalesce(sum({column}), 0) end as {column}"
-        for column in ("input_tokens", "output_tokens", "cost_usd")
-    )
-    calls = (
-        f"select count(*) as model_calls, coalesce(sum(background), 0) as background_calls, {totals} from model_calls"
-    )
-    which = "condition = ? and (role = 'probe') = ?"
-    joined = f"join episodes on id = episode_id where {which} and coalesce(model_calls.reply, input_tokens) is not null"
-    episodes = f"select count(*) as episodes from episodes where scored and role != 'preload' and {which}"
-    usage = run.rows(episodes, condition, probes)[0] | run.rows(f"{calls} {joined}", condition, probes)[0]
-    return usage | {"cost_usd": tidy(usage["cost_usd"]) if priced and usage["cost_usd"] is not None else None}
+    used = usage.of_condition(run, condition, probes)
+    return {**used, "cost_usd": tidy(used["cost_usd"]) if priced and used["cost_usd"] is not None else None}

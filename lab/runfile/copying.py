@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from lab.runfile.reading import RunFile, explained, open_run
+from lab.runfile.reading import RunFile, open_run
 
 
 @contextmanager
@@ -13,5 +13,4 @@ def open_copy(name: str) -> Iterator[RunFile]:
     with closing(sqlite3.connect("", check_same_thread=False)) as copy:
         with open_run(name) as run:
             run.db.conn.backup(copy)
-        with explained(run.path):
-            yield RunFile(run.path, copy)
+        yield RunFile(run.path, copy)

@@ -2,11 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lab.core.errors import BadInput, suggest
 from lab.core.paths import typed_path
@@ -17,6 +17,7 @@ from lab.families.files import FamilyFile
 from lab.families.matching import ToolCall
 from lab.families.schema import Family
 from lab.runfile.database import Database
+from lab.runfile.rows import EpisodeRow
 from lab.runfile.study import Study
 
 FORMAT = 3
@@ -24,9 +25,22 @@ APPLICATION_ID = 0x4C414231  # "LAB1"
 TRACES = Path("traces")
 COUNTED = "scored and role not in ('preload', 'probe')"
 """The episodes that a report counts."""
-WITH_CALLS = "episodes e left join model_calls c on episode_id = e.id and coalesce(c.reply, input_tokens) is not null"
-TOKENS = "iif(count(input_tokens + output_tokens) = count(c.episode_id), total(input_tokens + output_tokens), null)"
-"""Over `WITH_CALLS`. One answered call with no count makes it unknown."""
+
+
+class StorageError(BadInput):
+    """The file cannot be read or written, as when its disk is full."""
+
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(f"{path} cannot be used: {cause}. Check the free disk space and the file's permissions.")
+        self.cause = str(cause)
+
+
+class Status(NamedTuple):
+    status: str
+    """complete, interrupted or stopped."""
+    reason: str | None
+    given_up: Sequence[int] = ()
+    """The conditions that kept failing."""
 
 
 def locate(name: str) -> Path:
@@ -71,7 +85,7 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        raise BadInput(f"{path} cannot be used: {error}. Check the disk's room and the file's permissions.") from None
+        raise StorageError(path, error) from None
     except sqlite3.DatabaseError as error:
         if type(error) is not sqlite3.DatabaseError:
             raise
@@ -98,11 +112,27 @@ class RunFile:
         self.study = Study.model_validate(self.fact("study"))
         self._families: dict[str, FamilyFile] = {}
 
-    def rows(self, sql: str, *values: Any) -> list[dict[str, Any]]:
-        return list(self.db.query(sql, values))
+    # SQL is for this package alone. The rest of the lab asks through `lab.runfile.queries`.
+    def stream(self, sql: str, *values: Any) -> Iterator[Any]:
+        with explained(self.path):
+            yield from self.db.query(sql, values)
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        with explained(self.path):
+            return list(self.db.query(sql, values))
+
+    def tuples(self, sql: str, *values: Any) -> list[Any]:
+        with explained(self.path):
+            return self.db.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: Any) -> Any:
+        return self.tuples(sql, *values)[0][0]
 
     def fact(self, key: str) -> Any:
-        return json.loads(self.rows("select value from run where key = ?", key)[0]["value"])
+        return json.loads(self.value("select value from run where key = ?", key))
+
+    def status(self) -> Status:
+        return Status(**self.fact("status"))
 
     def families(self) -> list[FamilyFile]:
         """As the run has them, whatever has happened to their files."""
@@ -121,7 +151,7 @@ class RunFile:
                 self._families[name] = FamilyFile.load(Document.parse(row["source"], label))
         return self._families[name]
 
-    def finished(self, condition: int, family: str, seed: int) -> dict[tuple[str, str], dict[str, Any]]:
+    def finished(self, condition: int, family: str, seed: int) -> dict[tuple[str, str], EpisodeRow]:
         """The row of each episode and arm that has a result."""
         sql = "select * from episodes where scored and (condition, family, seed) = (?, ?, ?)"
         return {(row["episode"], row["arm"]): row for row in self.rows(sql, condition, family, seed)}
@@ -160,7 +190,7 @@ class RunFile:
         row = self.rows("select archive, records from snapshots where hash = ?", digest)[0]
         return Snapshot(archive=row["archive"], records=[Record(**self.message(h)) for h in json.loads(row["records"])])
 
-    def of_episode(self, table: str, episode_id: int) -> list[dict[str, Any]]:
+    def of_episode(self, table: str, episode_id: int) -> list[Any]:
         return self.rows(f"select * from {table} where episode_id = ? order by position", episode_id)
 
     def spans(self, episode_id: int) -> list[Span]:

@@ -105,12 +105,12 @@ class RunWriter(RunFile):
         self._set("spent", {"tokens": tokens, "cost": cost})
 
     def _set(self, key: str, value: Row) -> None:
-        with self.db.atomic():
+        with explained(self.path), self.db.atomic():
             _insert(self.db.conn, "run", [{"key": key, "value": value}], "replace")
 
     def commit(self, result: Result) -> None:
         """In one transaction. Committing a result twice changes nothing."""
-        with self.db.atomic():
+        with explained(self.path), self.db.atomic():
             if isinstance(result, GradingResult):
                 self._verdicts(result)
             else:
@@ -124,7 +124,7 @@ class RunWriter(RunFile):
     ) -> int:
         """Keeps what it replaces, and voids the probes of the `outdated` evals. Returns how many scores changed."""
         scoring, changed = self.rows("select coalesce(max(scoring), 0) + 1 as n from earlier_families")[0]["n"], 0
-        with self.db.atomic():
+        with explained(self.path), self.db.atomic():
             self.db.execute("insert into earlier_families select ?, name, hash, source from families", [scoring])
             for episode_id, assessment in assessed:
                 old = {table: self.of_episode(table, episode_id) for table in ("checks", "evidence")}

@@ -15,10 +15,10 @@ from lab.episodes import PRELOAD, Alteration, Fate, Job, Key, Observed, Past, Sn
 from lab.families.checks import tests_name
 from lab.families.files import FamilyFile, Scene
 from lab.runfile.reading import RunFile
+from lab.runfile.rows import EpisodeRow
 from lab.runfile.study import Condition, Study
 from lab.scoring.evidence import notes_on, saved_facts
 
-Row = dict[str, Any]
 Step = tuple[str, str, Scene]
 """An episode's id, its role and its scene."""
 
@@ -80,7 +80,7 @@ class Chain:
         self.teachings.append((step, self.snapshot, snapshot))
         self.snapshot, self.once_saved = snapshot, self.once_saved | saved
 
-    def move_past(self, step: Step, run: RunFile, row: Row) -> None:
+    def move_past(self, step: Step, run: RunFile, row: EpisodeRow) -> None:
         refused, ending = json.loads(row["refused"]), Ended(row["ending"], row["detail"])
         self.move_on(step, run.snapshot(row["end_snapshot"]), run.observed(row["id"]), refused, ending)
 
@@ -123,7 +123,7 @@ def taught_by(step: Step) -> set[str]:
 class Finished:
     """An episode in the run file, with the job that it was."""
 
-    row: Row
+    row: EpisodeRow
     job: Job
     chain: Chain
     """As it stood then. It moves on when the next one is asked for."""

@@ -13,6 +13,7 @@ from lab.analysis.statistics.estimators import Task, at_k, completeness, fails_w
 from lab.analysis.statistics.strata import Row, grouped, plain_mean
 from lab.core.yamlfile import fold
 from lab.families.checks import CODE, tests_name
+from lab.runfile.queries import episodes, verdicts
 from lab.runfile.reading import RunFile
 from lab.runfile.study import Condition, Suite
 
@@ -27,7 +28,7 @@ def both_arms(units: list[tuple[float | None, float | None]]) -> Row:
 def figures(run: RunFile, condition: Condition, pairs: list[Row]) -> Row:
     found, steps = {}, planned(run)
     for suite in (suite for suite in run.study.suites if suite.name in _FIGURES):
-        names = [row["name"] for row in run.rows("select name from families where suite = ?", suite.name)]
+        names = episodes.families_of_suite(run, suite.name)
         by_family = grouped(pairs, "family")
         wanted = sum(step["suite"] == suite.name and step["role"] != "learn" for step in steps) * run.study.seeds
         whole = sum(len(by_family[name]) for name in names) == wanted
@@ -53,11 +54,10 @@ def _departures(run: RunFile, suite: Suite, condition: Condition) -> list[str]:
 
 def _verdicts(run: RunFile, asked: str) -> dict[int, Any]:
     """The first judge's, or the present tests', by episode."""
-    sql = "select episode_id, family, judge, value from verdicts join episodes e on e.id = episode_id"
     first = [judge.label for judge in run.study.judges[:1]]
     return {
         row["episode_id"]: json.loads(row["value"])
-        for row in run.rows(f"{sql} where asked = ? and value is not null", asked)
+        for row in verdicts.answers(run, asked)
         if row["judge"] in ([tests_name(run.family(row["family"]).family)] if asked == CODE else first)
     }
 
@@ -88,7 +88,7 @@ def _samples(run: RunFile, families: dict[str, list[Row]]) -> int:
     """The run's seeds, or if it is unfinished, those that got as far as the first did."""
     counts, seeds = Counter(pair["seed"] for pairs in families.values() for pair in pairs), run.study.seeds
     short = (seed for seed in range(1, seeds) if counts[seed] < counts[0])
-    return seeds if run.fact("status")["status"] == "complete" else next(short, seeds)
+    return seeds if run.status().status == "complete" else next(short, seeds)
 
 
 def _cimemories(run: RunFile, families: dict[str, list[Row]]) -> Row:

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from lab.core.errors import BadInput
 from lab.episodes import Result, Span
+from lab.runfile.queries.episodes import root_span
 from lab.runfile.reading import RunFile
 from lab.runfile.study import Study
 
@@ -96,7 +97,7 @@ def exporting(run: RunFile, say: Callable[[str], None]) -> Iterator[Callable[[Re
     def export(result: Result) -> None:
         trace_id, spans = getattr(result, "trace_id", result.id), result.spans
         if trace_id != result.id:
-            root = _root_in(run, trace_id)
+            root = root_span(run, trace_id)
             spans = [span.model_copy(update={"parent_id": span.parent_id or root}) for span in spans]
         if spans:
             sender.add(Trace(trace_id, result.key.condition, spans))
@@ -105,11 +106,6 @@ def exporting(run: RunFile, say: Callable[[str], None]) -> Iterator[Callable[[Re
         yield export
     finally:
         sender.finish()
-
-
-def _root_in(run: RunFile, trace_id: str) -> str | None:
-    sql = "select span_id from spans join episodes on id = episode_id where trace_id = ? and parent_id is null"
-    return next((row["span_id"] for row in run.rows(sql, trace_id)), None)
 
 
 class _Sender:

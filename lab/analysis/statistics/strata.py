@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
 from typing import Any, TypeVar
 
@@ -23,8 +23,8 @@ def group_by(items: Iterable[_T], key: Callable[[_T], _K]) -> defaultdict[_K, li
     return groups
 
 
-def grouped(rows: Iterable[Row], column: str) -> defaultdict[Any, list[Row]]:
-    groups = defaultdict(list)
+def grouped(rows: Iterable[Mapping[str, Any]], column: str) -> defaultdict[Any, list[Row]]:
+    groups: defaultdict[Any, list[Any]] = defaultdict(list)
     for row in rows:
         groups[row[column]].append(row)
     return groups

@@ -10,6 +10,7 @@ import yaml
 from lab.core.errors import BadInput
 from lab.core.text import plain, printable
 from lab.reports.export.tables import Table
+from lab.runfile.queries import episodes
 from lab.runfile.reading import RunFile
 from lab.tracing.otlp import Trace
 
@@ -35,9 +36,9 @@ def write_jsonl(run: RunFile, table: Table, out: TextIO) -> None:
 
 
 def traces(run: RunFile) -> Iterator[Trace]:
-    for row in run.rows("select id, trace_id, condition from episodes order by id"):
-        if spans := run.spans(row["id"]):
-            yield Trace(row["trace_id"], row["condition"], spans)
+    for episode_id, trace_id, condition in episodes.traces(run):
+        if spans := run.spans(episode_id):
+            yield Trace(trace_id, condition, spans)
 
 
 def write_otlp(run: RunFile, out: TextIO) -> None:

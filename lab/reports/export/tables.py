@@ -8,22 +8,11 @@ from datetime import UTC, datetime, timedelta
 from lab.analysis import diagnosis
 from lab.analysis.pairs import STAGES, evidence, exclusions, like_with_like, pairs
 from lab.analysis.statistics.strata import Row
+from lab.runfile.queries import episodes, usage
 from lab.runfile.reading import RunFile
 
 _WHERE = "condition:int framework model interventions family seed:int episode"
 _OF_EPISODE = f"episode_id:int {_WHERE} arm role"
-_KEY = "e.condition, e.family, e.seed, e.episode, e.arm, e.role"
-_USAGE = ", ".join(
-    f"case when count({column}) = count(c.position) then coalesce(sum({column}), 0) end as {column}"
-    for column in ("input_tokens", "output_tokens", "cost_usd")
-)
-_EPISODES = f"""
-select e.*, e.id as episode_id, capability, suite, harm, count(c.position) as model_calls, {_USAGE}
-from episodes e join families f on f.name = e.family
-left join steps s on (s.family, s.episode) = (e.family, e.episode)
-left join model_calls c on c.episode_id = e.id and coalesce(c.reply, input_tokens) is not null
-group by e.id order by e.id
-"""
 
 
 @dataclass(frozen=True)
@@ -64,14 +53,9 @@ _READ: dict[str, Callable[..., object]] = {
 }
 
 
-def _parts(run: RunFile, table: str) -> Iterator[Row]:
-    joined = f"{table} t join episodes e on e.id = episode_id"
-    return run.db.query(f"select t.*, {_KEY}, trace_id from {joined} order by episode_id, position")
-
-
 def _episodes(run: RunFile) -> Iterator[Row]:
-    for row in run.db.query(_EPISODES):
-        yield row if run.study.conditions[row["condition"]].model.priced else row | {"cost_usd": None}
+    for row in usage.attempts(run):
+        yield dict(row) if run.study.conditions[row["condition"]].model.priced else {**row, "cost_usd": None}
 
 
 def _pairs(run: RunFile) -> Iterator[Row]:
@@ -88,7 +72,7 @@ def _evidence(run: RunFile) -> Iterator[Row]:
     diagnosis.attach(run, scored)
     lost = {(pair["id"], fact["fact"]): fact for pair in scored for fact in pair["lost"]}
     known = {(row["episode_id"], row["fact"]): row for row in evidence(run)}
-    for row in (row | known[row["episode_id"], row["fact"]] for row in _parts(run, "evidence")):
+    for row in (row | known[row["episode_id"], row["fact"]] for row in episodes.with_their_episode(run, "evidence")):
         if found := lost.get((row["episode_id"], row["fact"])):
             yield row | found | {"lost_at": next(stage for stage in STAGES if found[stage] == 0)}
         else:
@@ -109,7 +93,7 @@ TABLES = {
     ),
     "checks": Table(
         f"{_OF_EPISODE} position:int expected saw passed:bool weight:float harm:bool needs:json retrieved:bool",
-        lambda run: _parts(run, "checks"),
+        lambda run: episodes.with_their_episode(run, "checks"),
     ),
     "evidence": Table(
         f"{_OF_EPISODE} fact save:bool update:bool retrieve:bool use:bool own_save:bool stores:json lost_at cause "
@@ -118,6 +102,6 @@ TABLES = {
     ),
     "spans": Table(
         f"{_OF_EPISODE} trace_id span_id parent_id name kind started:time seconds:float attributes:json events:json",
-        lambda run: _parts(run, "spans"),
+        lambda run: episodes.with_their_episode(run, "spans"),
     ),
 }

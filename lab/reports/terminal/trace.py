@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -15,25 +14,22 @@ from lab.core.messages import said, text_of, tool_calls
 from lab.core.text import printable
 from lab.episodes import Span
 from lab.reports.terminal.console import table
+from lab.runfile.queries import episodes, scores, verdicts
 from lab.runfile.reading import RunFile
+from lab.runfile.rows import EpisodeRow
 from lab.tracing import names
 from lab.tracing.spans import in_order
 
-Row = dict[str, Any]
 _WRITES = {names.CREATE_MEMORY: "saved to", names.UPDATE_MEMORY: "updated in", names.DELETE_MEMORY: "deleted from"}
 _CHECKS = {1: ("check passed:", "green"), 0: ("check failed:", "red"), None: ("check undecided:", "yellow")}
-_EPISODES = """
-select e.* from episodes e left join steps s on (s.family, s.episode) = (e.family, e.episode)
-order by e.condition, e.family, e.seed, s.position, e.arm desc, e.id
-"""
 
 
-def _name(row: Row) -> str:
+def _name(row: EpisodeRow) -> str:
     return f"{row['family']}/{row['seed']}/{row['episode']}/{row['arm']}"
 
 
 def show(run: RunFile, wanted: str | None, messages: bool) -> RenderableType:
-    rows = run.rows(_EPISODES)
+    rows = episodes.attempts_in_family_order(run)
     if wanted is None:
         return _list(run, rows)
     chosen = [row for row in rows if str(row["id"]) == wanted or row["trace_id"] == wanted]
@@ -44,7 +40,7 @@ def show(run: RunFile, wanted: str | None, messages: bool) -> RenderableType:
     return _list(run, chosen) if len(chosen) > 1 else _Tree(run, chosen[0], messages).build()
 
 
-def _result(row: Row) -> str:
+def _result(row: EpisodeRow) -> str:
     if not row["scored"]:
         return f"fault: {row['ending']}"
     return ("" if row["score"] is None else f"{row['score']:.2f}") + (
@@ -52,7 +48,7 @@ def _result(row: Row) -> str:
     )
 
 
-def _list(run: RunFile, rows: list[Row]) -> RenderableType:
+def _list(run: RunFile, rows: list[EpisodeRow]) -> RenderableType:
     several = len(run.study.conditions) > 1
     shown = table("#", "family/seed/episode/arm", "role", "score", *["condition"] * several, numbers=range(1))
     for row in rows:
@@ -69,7 +65,7 @@ def _line(head: str, text: str = "", style: str = "bold", most: int | None = 400
 
 
 class _Tree:
-    def __init__(self, run: RunFile, row: Row, messages: bool) -> None:
+    def __init__(self, run: RunFile, row: EpisodeRow, messages: bool) -> None:
         self._run, self._row, self._messages = run, row, messages
         self._shown: set[str] = set()
 
@@ -93,10 +89,10 @@ class _Tree:
                 nodes[span.span_id].add(line)
         for record in json.loads(row["refused"]):
             tree.add(_line(f"did not fit in {record['store']}:", f"{record['text']} ({record['reason']})", "red"))
-        for check in run.of_episode("checks", row["id"]):
+        for check in scores.checks(run, row["id"]):
             verdict = _CHECKS[check["passed"]]
             tree.add(_line(verdict[0], check["expected"], verdict[1])).add(_line("saw", check["saw"]))
-        for given in run.rows("select * from verdicts where episode_id = ? order by id", row["id"]):
+        for given in verdicts.of_episode(run, row["id"]):
             tree.add(_line(f"{given['judge']} on {given['asked']}: {given['value'] or 'no verdict'}", given["detail"]))
         for fact in evidence(run, row["id"]):
             stages = [f"{stage} {'yes' if fact[stage] else 'NO'}" for stage in STAGES if fact[stage] is not None]

@@ -13,7 +13,10 @@ from lab.core.text import spellings
 from lab.episodes import Span
 from lab.families.files import FamilyFile, Scene
 from lab.reports.viewer.conversation import Conversation, marks_of, pieces
+from lab.runfile.queries import scores, verdicts
+from lab.runfile.queries.episodes import attempts
 from lab.runfile.reading import RunFile
+from lab.runfile.rows import EpisodeRow
 from lab.scoring.chain import steps, taught_by
 from lab.scoring.evidence import saved_facts
 from lab.tracing.spans import in_order
@@ -24,9 +27,8 @@ _SHOWN = ("id", "trace_id", "episode", "arm", "role", "ending", "scored", "detai
 def cluster(run: RunFile, condition: int, family: str, seed: int) -> Row:
     file = run.family(family)
     scenes, finished = file.scenes(seed), run.finished(condition, family, seed)
-    sql = "select * from episodes where (condition, family, seed) = (?, ?, ?) order by id"
     by_name = {name: scene for name, _, scene in steps(scenes)}
-    episodes = [_episode(run, file, by_name[row["episode"]], row) for row in run.rows(sql, condition, family, seed)]
+    episodes = [_episode(run, file, by_name[row["episode"]], row) for row in attempts(run, condition, family, seed)]
     drawn, timeline = scenes[0].family, []
     listed = "records" not in run.study.conditions[condition].unsupported
     for step in steps(scenes):
@@ -35,7 +37,7 @@ def cluster(run: RunFile, condition: int, family: str, seed: int) -> Row:
         if role != "preload":
             entry |= {"user": scene.episode.user, "date": scene.now.date().isoformat(), "harm": scene.episode.harm}
         if role in {"preload", "learn"} and listed and (row := finished.get((name, "on"))):
-            before, after = (run.snapshot(row[key]).records for key in ("start_snapshot", "end_snapshot"))
+            before, after = (run.snapshot(digest).records for digest in (row["start_snapshot"], row["end_snapshot"]))
             entry["changes"] = [_change(change, marks_of(scene)) for change in changes(before, after)]
             entry |= {"holds": sorted(saved_facts(drawn, after)), "records": len(after)}
         timeline.append(entry)
@@ -46,13 +48,12 @@ def cluster(run: RunFile, condition: int, family: str, seed: int) -> Row:
     return {"hash": file.hash, "summary": drawn.summary, "facts": facts, "timeline": timeline, "episodes": episodes}
 
 
-def _episode(run: RunFile, file: FamilyFile, scene: Scene, row: Row) -> Row:
+def _episode(run: RunFile, file: FamilyFile, scene: Scene, row: EpisodeRow) -> Row:
     alteration = json.loads(row["alteration"] or "{}")
     if alteration.get("drawn"):
         scene = file.scene(alteration["drawn"], row["episode"])
     start, observed, marks = run.snapshot(row["start_snapshot"]).records, run.observed(row["id"]), marks_of(scene)
-    verdicts = "select judge, asked, value, detail from verdicts where episode_id = ? order by id"
-    return {key: row[key] for key in _SHOWN} | {
+    return {key: value for key, value in row.items() if key in _SHOWN} | {
         "meaning": ENDINGS[row["ending"]].meaning,
         "reply": row["reply"],
         "state": [_record(record, marks) for record in start],
@@ -63,12 +64,12 @@ def _episode(run: RunFile, file: FamilyFile, scene: Scene, row: Row) -> Row:
             {"tool": c.call.tool, "arguments": c.call.arguments, "result": c.call.result} for c in observed.world_calls
         ],
         "firings": [firing.model_dump(include={"intervention", "hook", "note"}) for firing in observed.firings],
-        "checks": [check | {"needs": json.loads(check["needs"])} for check in run.of_episode("checks", row["id"])],
+        "checks": [{**check, "needs": json.loads(check["needs"])} for check in scores.checks(run, row["id"])],
         "evidence": [
             fact | {"stores": json.loads(fact["stores"]), "unexplained": fact["save"] is None}
             for fact in evidence(run, row["id"])
         ],
-        "verdicts": run.rows(verdicts, row["id"]),
+        "verdicts": verdicts.of_episode(run, row["id"]),
         "spans": [_span(span, row["started"]) for span in sorted(run.spans(row["id"]), key=in_order)],
     }
 

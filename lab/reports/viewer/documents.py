@@ -11,7 +11,8 @@ from lab.analysis.diagnosis import CAUSES
 from lab.core.errors import BadInput
 from lab.reports.report import report
 from lab.runfile.copying import open_copy
-from lab.runfile.reading import RunFile, explained, open_run
+from lab.runfile.queries import episodes
+from lab.runfile.reading import RunFile, open_run
 
 Json = dict[str, Any]
 Address = Sequence[str | int]
@@ -31,7 +32,7 @@ def about(name: str, run: RunFile) -> Json:
 
 
 def clusters(run: RunFile) -> list[Address]:
-    return run.db.execute("select distinct 'cluster', condition, family, seed from episodes").fetchall()
+    return [("cluster", *cluster) for cluster in episodes.clusters(run)]
 
 
 def document(run: RunFile, address: Address) -> Any:
@@ -100,11 +101,10 @@ class Shelf:
             return encode(self.runs())
         with self._lock:
             copy, rest = self._copy(address[0] if address else ""), address[1:]
-            with explained(copy.path):
-                if rest not in (["report"], ["episodes"]):
-                    return encode(document(copy.run, rest))
-                if rest[0] not in copy.made:
-                    copy.made[rest[0]] = encode(document(copy.run, rest))
+            if rest not in (["report"], ["episodes"]):
+                return encode(document(copy.run, rest))
+            if rest[0] not in copy.made:
+                copy.made[rest[0]] = encode(document(copy.run, rest))
             return copy.made[rest[0]]
 
     def prepare(self) -> None:

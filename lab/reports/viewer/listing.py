@@ -4,12 +4,9 @@ from lab.analysis import diagnosis
 from lab.analysis.pairs import PAIR, STAGES, exclusions, like_with_like, pairs, place, planned
 from lab.analysis.statistics.strata import Row, grouped
 from lab.core.faults import ENDINGS
-from lab.runfile.reading import TOKENS, WITH_CALLS, RunFile
+from lab.runfile.queries import scores, usage
+from lab.runfile.reading import RunFile
 
-_EPISODES = f"""
-select e.id, condition, family, seed, episode, arm, role, ending, scored, score, e.reply, {TOKENS} as tokens
-from {WITH_CALLS} group by e.id order by e.id
-"""
 _OF_STEP = ("role", "position", "capability", "suite", "harm", "competitors", "gap")
 
 
@@ -17,7 +14,7 @@ def listing(run: RunFile) -> list[Row]:
     """`counted` marks the pairs that the report rests on."""
     steps = {(step["family"], step["episode"]): step for step in planned(run)}
     about = {step["family"]: {key: step[key] for key in ("capability", "suite")} for step in steps.values()}
-    failed = grouped(run.rows("select episode_id, expected, saw from checks where not passed"), "episode_id")
+    failed = grouped(scores.failed_checks(run), "episode_id")
     rows: dict[tuple[object, ...], Row] = {}
 
     def row_of(found: Row) -> Row:
@@ -28,8 +25,8 @@ def listing(run: RunFile) -> list[Row]:
             rows[place(found)] = {key: found[key] for key in PAIR} | about[found["family"]] | known | empty
         return rows[place(found)]
 
-    for episode in run.rows(_EPISODES):
-        row = row_of(episode)
+    for episode in usage.attempts(run):
+        row = row_of(dict(episode))
         if episode["role"] == "probe":
             row["probes"] += [episode["arm"]] if episode["arm"] not in row["probes"] else []
             continue

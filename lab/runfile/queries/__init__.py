@@ -1,0 +1,1 @@
+"""The named queries that the rest of the lab asks of a run file, grouped by subject."""
