@@ -1,29 +1,97 @@
-"""Reads the text in OpenAI chat messages."""
+"""The lab's one form of a message, and the functions that read and make one.
+
+It is the form of OpenAI's chat protocol, whichever protocol the framework speaks. A message stays a plain dictionary:
+its hash is stored, interventions are given it, and a provider needs its own keys back.
+"""
 
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+
+if TYPE_CHECKING:  # importing openai takes most of a second
+    from openai.types import chat
 
 Message = dict[str, Any]
 
 _JSON_STRING = re.compile(r'(?<=[\[{:,]) ?("(?:[^"\\\n]|\\.)*+")')
 _Json = TypeVar("_Json")
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
-_TAG = r"(?:\w{1,12}:)?(?:think|thinking|thought|reasoning)"
-_OPENS = rf"<{_TAG}(?: [^<>\n]{{0,80}})?>|\[THINK\]|◁think▷|<\|channel\|>analysis|<\|channel>thought"
-_CLOSES = rf"</{_TAG}>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>|<channel\|>"
-_CLOSING = re.compile(_CLOSES, re.IGNORECASE)
-# A tag in code or between quotation marks is being spoken of.
-_QUOTED = rf"```(?s:.*?)```|`[^`\n]*`|(?<![\w.!?])(?P<quote>[\"'])(?:{_OPENS}|{_CLOSES})[^\n\"']{{0,40}}(?P=quote)"
-_MARKUP = re.compile(rf"(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|{_QUOTED}", re.IGNORECASE)
 
 
-def address(body: object) -> str:
-    """The hash under which a run file keeps a message, and by which a span points at it."""
-    return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()[:24]
+class Call(NamedTuple):
+    """A model's call to a tool."""
+
+    id: str
+    name: str
+    arguments: str
+    """JSON text, unless the model broke it."""
+
+    def entry(self) -> Message:
+        """As a message holds it."""
+        entry: chat.ChatCompletionMessageFunctionToolCallParam = {
+            "id": self.id,
+            "type": "function",
+            "function": {"name": self.name, "arguments": self.arguments},
+        }
+        return dict(entry)
+
+
+class Tool(NamedTuple):
+    """A tool that a request offers."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+    def entry(self) -> Message:
+        """As a request holds it."""
+        entry: chat.ChatCompletionFunctionToolParam = {
+            "type": "function",
+            "function": {"name": self.name, "description": self.description, "parameters": self.parameters},
+        }
+        return dict(entry)
+
+
+def from_system(text: str) -> Message:
+    return {"role": "system", "content": text}
+
+
+def from_user(text: str) -> Message:
+    return {"role": "user", "content": text}
+
+
+def from_assistant(text: str | None, calls: Sequence[Call] = ()) -> Message:
+    return with_calls({"role": "assistant", "content": text}, [call.entry() for call in calls])
+
+
+def from_tool(call_id: str, text: str) -> Message:
+    return {"role": "tool", "tool_call_id": call_id, "content": text}
+
+
+def with_text(message: Message, text: str) -> Message:
+    return message | {"content": text}
+
+
+def rewritten(message: Message, change: Callable[[str], str]) -> Message:
+    """Its text changed, part by part if it has parts."""
+    if isinstance(content := message.get("content"), list):
+        return message | {"content": [part | {"text": change(str(part.get("text", "")))} for part in content]}
+    return with_text(message, change(content)) if isinstance(content, str) else message
+
+
+def with_calls(message: Message, entries: list[Message]) -> Message:
+    return message | {"tool_calls": entries} if entries else {k: v for k, v in message.items() if k != "tool_calls"}
+
+
+def role_of(message: Message) -> str:
+    return str(message.get("role", ""))
+
+
+def is_system(message: Message) -> bool:
+    return role_of(message) in {"system", "developer"}
 
 
 def text_of(message: Message) -> str:
@@ -31,40 +99,39 @@ def text_of(message: Message) -> str:
     return "\n".join(str(part.get("text", "")) for part in content) if isinstance(content, list) else str(content)
 
 
-def without_thinking(text: str) -> str:
-    """The answer alone. Some servers leave a model's reasoning in it, between tags."""
-    with suppress(ValueError, RecursionError):
-        json.loads(text)
-        return text  # any tag in it is inside a string
-    answer: list[str] = []
-    kept_from = at = 0
-    closed_later, end = True, len(text.rstrip())
-    while found := _MARKUP.search(text, at):
-        at = found.end()
-        if found["closes"] and kept_from and at == end:  # a stray one, after the answer
-            answer, kept_from = [*answer, text[kept_from : found.start()]], at
-        elif found["closes"]:  # the prompt's template wrote the opening tag
-            answer, kept_from = [], at
-        elif found["opens"]:
-            closing = _CLOSING.search(text, at) if closed_later else None
-            closed_later = closing is not None
-            # One that never closes was cut off, unless it stands inside a sentence.
-            if closing or not text[max(kept_from, found.start() - 80) : found.start()].rpartition("\n")[2].strip():
-                answer.append(text[kept_from : found.start()])
-                kept_from = at = closing.end() if closing else len(text)
-    return "".join([*answer, text[kept_from:]]).strip() if kept_from else text
+def answered_call(message: Message) -> str | None:
+    """The id of the call whose result this is."""
+    return message.get("tool_call_id")
+
+
+def call_entries(message: Message) -> list[Message]:
+    """Its tool calls with all their keys, such as a provider's signature."""
+    return message.get("tool_calls") or []
+
+
+def call_in(entry: Message) -> Call:
+    function = entry.get("function", {})
+    return Call(entry.get("id", ""), function.get("name", ""), function.get("arguments") or "")
+
+
+def tool_calls(message: Message) -> list[Call]:
+    return list(map(call_in, call_entries(message)))
+
+
+def offered(tools: Sequence[Message]) -> list[Tool]:
+    functions = (tool["function"] for tool in tools if "function" in tool)
+    return [Tool(f.get("name", ""), str(f.get("description") or ""), f.get("parameters") or {}) for f in functions]
+
+
+def address(body: object) -> str:
+    """The hash under which a run file keeps a message, and by which a span points at it."""
+    return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def encodable(value: _Json) -> _Json:
     """A copy that UTF-8 and JSON can hold. A model can write half of a surrogate pair."""
     text = _HALF_A_PAIR.sub("\ufffd", json.dumps(value, ensure_ascii=False))
     return cast(_Json, json.loads(text, parse_constant=lambda _: None))
-
-
-def tool_calls(message: Message) -> list[tuple[str, str, str]]:
-    """Id, name and arguments."""
-    functions = [(call.get("id", ""), call.get("function", {})) for call in message.get("tool_calls") or []]
-    return [(id_, function.get("name", ""), function.get("arguments") or "") for id_, function in functions]
 
 
 def said(message: Message) -> str:

@@ -8,11 +8,13 @@ from typing import Any
 import httpx
 
 from lab.core.faults import Ended
+from lab.core.messages import from_user
 from lab.episodes import ModelCall
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
 from lab.gateway.models import Model, ModelSettings
 from lab.gateway.models.profiles import profiles
+from lab.gateway.protocols import chat
 from lab.gateway.provider import Provider, proxies
 from lab.gateway.provider.exchange import Exchange
 from lab.gateway.provider.failures import UNKNOWN_MODEL, Unreachable, as_object, causes_of
@@ -62,23 +64,22 @@ async def _check(model: Model, key: str | None, budget: Budget, may_call: bool, 
 
 
 async def _greet(provider: Provider, budget: Budget) -> None:
-    call = ModelCall(messages=[{"role": "user", "content": GREETING}], started=time.time_ns())
+    call = ModelCall(messages=[from_user(GREETING)], started=time.time_ns())
     await Caller("check", 0, provider, budget).make(call, {})
 
 
 async def _is_listed(model: Model, key: str | None) -> bool | None:
     """True only if the server takes the key and lists the model. None where it cannot tell."""
-    url = f"{model.url}/models"
+    url = f"{model.url}{chat.MODELS}"
     try:
         async with (
             asyncio.timeout(_SECONDS_TO_CONNECT + _SECONDS_TO_LIST),
             httpx.AsyncClient(timeout=httpx.Timeout(_SECONDS_TO_LIST, connect=_SECONDS_TO_CONNECT)) as client,
         ):
             answer = await client.get(url, headers=_bearer(key))
-            listing = as_object(answer.text).get("data")
-            if not isinstance(listing, list):
+            if (listed := chat.listed_models(as_object(answer.text))) is None:
                 return False if answer.status_code == 401 else None
-            if not {model.name, f"{model.name}:latest"} & {str(as_object(entry).get("id")) for entry in listing}:
+            if not {model.name, f"{model.name}:latest"} & listed:
                 return False  # which proves nothing: servers take names that they do not list
             if key == "none":
                 return proxies.is_loopback(url) or None
@@ -112,7 +113,7 @@ class _Direct(Provider):
         added = request.pop("extra_body", {})
         async with httpx.AsyncClient(timeout=_SECONDS_TO_ANSWER) as client:
             body = request | added | {"model": self.model.name}
-            answer = await client.post(f"{self.model.url}/chat/completions", json=body, headers=_bearer(self._key))
+            answer = await client.post(f"{self.model.url}{chat.COMPLETIONS}", json=body, headers=_bearer(self._key))
         doubts = {403: not as_object(answer.text), 404: not UNKNOWN_MODEL.search(answer.text)}
         self.in_doubt = doubts.get(answer.status_code, False)
         exchange.received = as_object(answer.raise_for_status().text)

@@ -4,7 +4,7 @@ import time
 from collections.abc import AsyncIterator
 
 from lab.core.faults import ENDINGS, Ended
-from lab.core.messages import Message, text_of, tool_calls
+from lab.core.messages import Message, Tool, from_assistant, from_tool, from_user, text_of, tool_calls
 from lab.episodes import ModelCall
 from lab.gateway import access
 from lab.gateway.budget import Ledger
@@ -19,11 +19,8 @@ Finding = tuple[str, str, str]
 
 _CODE = "4817"
 _ASKED = "What is the code of locker 12? Look it up with the tool."
-_TOOL = {
-    "name": "locker_code",
-    "description": "Gives a locker's code.",
-    "parameters": {"type": "object", "properties": {"locker": {"type": "string"}}, "required": ["locker"]},
-}
+_PARAMETERS = {"type": "object", "properties": {"locker": {"type": "string"}}, "required": ["locker"]}
+_TOOL = Tool("locker_code", "Gives a locker's code.", _PARAMETERS)
 
 
 async def try_out(model: Model, key: str | None) -> AsyncIterator[Finding]:
@@ -32,17 +29,16 @@ async def try_out(model: Model, key: str | None) -> AsyncIterator[Finding]:
         return
     settings = model.settings.model_copy(update={"retries": min(model.settings.retries, 1)})
     caller = Caller("doctor", 0, Provider(model.model_copy(update={"settings": settings}), key), Ledger())
-    messages: list[Message] = [{"role": "user", "content": _ASKED}]
+    messages = [from_user(_ASKED)]
     step = "model"
     try:
         reply = await _ask(caller, messages)
         yield "ok", step, f"{model.name} answers at {model.url or model.provider}"
         calls = tool_calls(reply)
-        if calls and all(name == _TOOL["name"] and is_object(arguments) for _, name, arguments in calls):
+        if calls and all(name == _TOOL.name and is_object(arguments) for _, name, arguments in calls):
             yield "ok", "tool call", ", ".join(f"{name}({arguments[:80]})" for _, name, arguments in calls)
             # As a framework sends it back, with nothing of the reasoning.
-            messages.append({name: reply[name] for name in ("role", "content", "tool_calls")})
-            messages += [{"role": "tool", "tool_call_id": id_, "content": _CODE} for id_, _, _ in calls]
+            messages += [from_assistant(text_of(reply) or None, calls), *(from_tool(c.id, _CODE) for c in calls)]
             step = "tool result"
             answer = text_of(await _ask(caller, messages))
             used = _CODE in answer
@@ -57,10 +53,10 @@ async def try_out(model: Model, key: str | None) -> AsyncIterator[Finding]:
 
 
 async def _ask(caller: Caller, messages: list[Message]) -> Message:
-    call = ModelCall(messages=list(messages), tools=[{"type": "function", "function": _TOOL}], started=time.time_ns())
+    call = ModelCall(messages=list(messages), tools=[_TOOL.entry()], started=time.time_ns())
     await caller.make(call, {})
     if call.reply is None:
-        raise Ended("request", "a few words overflowed its context. Give the model a smaller max_tokens=.")
+        raise Ended("request", "a few words exceeded its context. Give the model a smaller max_tokens=.")
     return call.reply
 
 
@@ -76,5 +72,5 @@ def _habits(model: Model, calls: list[ModelCall]) -> list[Finding]:
     else:
         found += [("absent", "usage", "is not reported, so a budget goes by estimates")]
     if model.priced:
-        return [*found, ("ok", "price", f"this trial cost ${sum(call.charged_usd for call in calls):.5f}")]
+        return [*found, ("ok", "price", f"this check cost ${sum(call.charged_usd for call in calls):.5f}")]
     return [*found, ("absent", "price", "is not known. --max-cost needs price_in= and price_out=")]

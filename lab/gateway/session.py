@@ -2,23 +2,26 @@
 
 import asyncio
 import json
+import re
 import time
 import traceback
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from lab.core.faults import Ended
-from lab.core.messages import Message, text_of
+from lab.core.messages import Message, from_assistant, from_user, rewritten, role_of, text_of, with_text
 from lab.episodes import Job, Limits, ModelCall, Observed, WorldCall
 from lab.families.world import World
 from lab.frameworks.registry import Manifest
-from lab.gateway import embeddings
+from lab.gateway import embeddings, protocols
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
-from lab.gateway.protocols import chat
+from lab.gateway.protocols.backend import Answer, Prompt
 from lab.gateway.provider import Provider
+from lab.gateway.provider.replies import for_framework
 from lab.interventions.active import Active, Shared
 from lab.interventions.hooks import Again, Hooks
 from lab.interventions.interface import Record, Request
@@ -42,6 +45,8 @@ class Rules:
 
 
 class Gateway:
+    """The `Backend` of every protocol."""
+
     def __init__(self, job: Job, rules: Rules, budget: Budget) -> None:
         self.caller = Caller(job.id, job.key.seed, rules.provider, budget, frozenset(rules.manifest.tools))
         self.observed = Observed()
@@ -53,7 +58,7 @@ class Gateway:
         self.hooks = Hooks(rules.interventions, shared, self.observed)
         self.begin_with(job)
         self._rules = rules
-        self._world = World(job.scene)
+        self._world, self._now = World(job.scene), job.scene.now
         # A paper's suite draws no values: its seeds are samples, which a framework's own low temperature would spoil.
         self._sampled = job.scene.family.sampled
         self._turns: Counter[bool] = Counter()  # by whether they were in the background
@@ -74,10 +79,10 @@ class Gateway:
         if not self.ended.done():
             self.ended.set_result(ended)
 
-    async def handle(self, op: str, body: str) -> HttpReply:
+    async def handle(self, path: str, body: str) -> HttpReply:
         try:
             if not self.ended.done():
-                return self._tool(body) if op == "tool" else await (self._embed if op == "embed" else self._model)(body)
+                return self._tool(body) if path == "/tool" else await protocols.serve(self, path, body)
         except Ended as ended:
             self.end(ended)
         except Exception:
@@ -92,13 +97,9 @@ class Gateway:
             self.observed.world_calls.append(WorldCall(call=call, request=self._last_answered, at=time.time_ns()))
         return 200, "application/json", call.result
 
-    async def _embed(self, body: str) -> HttpReply:
-        try:
-            asked = chat.EmbeddingRequest.model_validate(json.loads(body))
-        except ValueError as error:
-            raise Ended("driver", f"The framework asked for embeddings that the gateway cannot give: {error}") from None
+    async def embed(self, texts: list[str]) -> tuple[str, list[embeddings.Vector]]:
         name = self._rules.embedder.model.name if self._rules.embedder else embeddings.NAME
-        return chat.embeddings(asked, await self._embeddings(None, asked.input), name)
+        return name, await self._embeddings(None, texts)
 
     async def _embeddings(self, intervention: str | None, texts: list[str]) -> list[embeddings.Vector]:
         try:
@@ -107,26 +108,28 @@ class Gateway:
             self.end(ended)  # even if an intervention catches it
             raise
 
-    async def _model(self, body: str) -> HttpReply:
-        try:
-            asked = chat.Request.model_validate(json.loads(body))
-        except ValueError as error:
-            raise Ended("driver", f"The framework sent a request that the gateway cannot take: {error}") from None
-        housekeeping = self._is_housekeeping(asked.messages)
+    async def complete(self, prompt: Prompt) -> Answer | None:
+        messages = [self._steadied(m) if role_of(m) == "user" else m for m in prompt.messages]
+        housekeeping = self._is_housekeeping(messages)
         background, telling = self.settling or housekeeping, None if housekeeping else self.hooks.shared.telling
-        if telling:
-            last = next((m for m in reversed(asked.messages) if m.get("role") == "user" and TOLD in text_of(m)), None)
-            if last:
-                last["content"] = text_of(last).replace(TOLD, self.hooks.shared.told)
-        request = Request(asked.messages, asked.tools or [], background)
+        if telling and (told := [n for n, m in enumerate(messages) if role_of(m) == "user" and TOLD in text_of(m)]):
+            last = messages[told[-1]]
+            messages[told[-1]] = with_text(last, text_of(last).replace(TOLD, self.hooks.shared.told))
+        request, settings = Request(messages, prompt.tools, background), prompt.settings
         await self.hooks.on_request(request)
-        settings = asked.settings()
         if self._sampled and not background:
             settings = {key: value for key, value in settings.items() if key not in {"temperature", "top_p"}}
         call = await self._answer(replace(request, background=background), settings, telling)
         if call.delivered is None:
-            return chat.error(400, "The model's maximum context length was exceeded.", "context_length_exceeded")
-        return chat.completion(call, self._rules.provider.model.name, len(self.caller.calls), bool(asked.stream))
+            return None
+        name, cut_off = self._rules.provider.model.name, call.finish_reason == "length"
+        return Answer(for_framework(call.delivered), name, len(self.caller.calls), call.usage, cut_off)
+
+    def _steadied(self, message: Message) -> Message:
+        """Fixes what the framework adds to a user's message by chance or by the clock, as its manifest says."""
+        for pattern, fixed in self._rules.manifest.volatile.items():
+            message = rewritten(message, partial(re.sub, pattern, self._now.strftime(fixed).replace("\\", r"\\")))
+        return message
 
     async def _answer(self, request: Request, settings: dict[str, Any], telling: Active | None) -> ModelCall:
         """Asks the model until a reply gets past the interventions. Every call counts against some bound."""
@@ -134,7 +137,7 @@ class Gateway:
         while True:
             if not (again and again.paid):
                 if telling and not telling.take_call():
-                    return ModelCall(messages=[], started=0, delivered={"role": "assistant", "content": "Done."})
+                    return ModelCall(messages=[], started=0, delivered=from_assistant("Done."))
                 self._turns[request.background] += not telling
                 if self._turns[request.background] > self._rules.limits.turns:
                     raise Ended("turns")
@@ -151,7 +154,7 @@ class Gateway:
             again, request = verdict, replace(request, messages=verdict.messages)
 
     async def _ask(self, intervention: str, prompt: str) -> str | None:
-        messages = [{"role": "user", "content": prompt}]
+        messages = [from_user(prompt)]
         call = ModelCall(messages=messages, background=True, intervention=intervention, started=time.time_ns())
         try:
             await self.caller.make(call, {})
@@ -161,6 +164,6 @@ class Gateway:
         return None if call.reply is None else text_of(call.reply)
 
     def _is_housekeeping(self, messages: list[Message]) -> bool:
-        texts = (text_of(message) for message in messages if message.get("role") in {"system", "user"})
+        texts = (text_of(message) for message in messages if role_of(message) in {"system", "user"})
         openings, turns = tuple(self._rules.manifest.background), tuple(self.hooks.shared.turns)
         return any(text.startswith(openings) and not text.startswith(turns) for text in texts)

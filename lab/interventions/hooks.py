@@ -13,7 +13,20 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from lab.core.faults import Ended
-from lab.core.messages import Message, held_back, text_of, tool_calls
+from lab.core.messages import (
+    Call,
+    Message,
+    call_entries,
+    call_in,
+    from_tool,
+    from_user,
+    held_back,
+    role_of,
+    text_of,
+    tool_calls,
+    with_calls,
+    with_text,
+)
 from lab.core.text import normalise
 from lab.episodes import Firing, Observed, Vetted
 from lab.frameworks.own_tools import Write, rejoined, spell, writes_in
@@ -133,21 +146,20 @@ class Hooks:
                     return Again(active, _sent_back(request.messages, message, verdict.reason), paid=True)
                 if verdict:
                     deeds.append("let the reply pass, having no calls left to send it back")
-        for active in self._active if message.get("tool_calls") else []:
-            kept = [made for call in message["tool_calls"] for made in await self._writes(active, request, call)]
+        for active in self._active if call_entries(message) else []:
+            kept = [made for entry in call_entries(message) for made in await self._writes(active, request, entry)]
             if not kept:
-                results = [{"role": "tool", "tool_call_id": call["id"]} for call in message["tool_calls"]]
-                refused = [result | {"content": " ".join(self._refusals)} for result in results]
+                refused = [from_tool(call.id, " ".join(self._refusals)) for call in tool_calls(message)]
                 return Again(active, [*request.messages, message, *refused], paid=False)
-            message = message | {"tool_calls": kept}
+            message = with_calls(message, kept)
         return message
 
-    async def _writes(self, active: Active, request: Request, call: Message) -> list[Message]:
+    async def _writes(self, active: Active, request: Request, entry: Message) -> list[Message]:
         """What becomes of one tool call."""
-        name, arguments = call["function"]["name"], _arguments(call["function"]["arguments"])
-        tool = self.shared.tools.get(name)
+        id_, name, raw = call_in(entry)
+        tool, arguments = self.shared.tools.get(name), _arguments(raw)
         if tool is None or not tool.writes:
-            return [call]
+            return [entry]
         writes, allowed = writes_in(tool, arguments), []
         for write, alone in ((self._placed(write), alone) for write, alone in writes):
             with self._running(active, "on_write") as deeds:
@@ -168,10 +180,10 @@ class Hooks:
                 else:
                     raise ValueError(f"the framework has no tool that can {verdict.action} in {verdict.store}")
         if allowed == [(name, alone) for _, alone in writes]:
-            return [call]
+            return [entry]
         if {made for made, _ in allowed} == {name} and (whole := rejoined(tool, arguments, [a for _, a in allowed])):
             allowed = [(name, whole)]
-        return [_call(call["id"], number, *made) for number, made in enumerate(allowed)]
+        return [_entry(id_, number, *made) for number, made in enumerate(allowed)]
 
     def _placed(self, write: Write) -> Write:
         """Where the call names no store, the record that it quotes does."""
@@ -182,9 +194,9 @@ class Hooks:
 def _sent_back(messages: list[Message], reply: Message, reason: str) -> list[Message]:
     """The held reply is quoted and not replayed: providers refuse a tool call that has no result."""
     note = f"{held_back(reply)}\n{reason}"
-    if messages[-1].get("role") == "user":
-        return [*messages[:-1], messages[-1] | {"content": f"{text_of(messages[-1])}\n\n{note}"}]
-    return [*messages, {"role": "user", "content": note}]
+    if role_of(messages[-1]) == "user":
+        return [*messages[:-1], with_text(messages[-1], f"{text_of(messages[-1])}\n\n{note}")]
+    return [*messages, from_user(note)]
 
 
 def _expect(value: object, *kinds: type) -> None:
@@ -201,6 +213,5 @@ def _arguments(raw: str) -> dict[str, Any]:
     return arguments if isinstance(arguments, dict) else {"unreadable": raw}
 
 
-def _call(id_: str, number: int, name: str, arguments: dict[str, Any]) -> Message:
-    function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
-    return {"id": f"{id_}_{number}" if number else id_, "type": "function", "function": function}
+def _entry(id_: str, number: int, name: str, arguments: dict[str, Any]) -> Message:
+    return Call(f"{id_}_{number}" if number else id_, name, json.dumps(arguments, ensure_ascii=False)).entry()

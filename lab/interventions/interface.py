@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from lab.core.messages import readings, text_of, tool_calls
+from lab.core.messages import answered_call, from_system, is_system, readings, text_of, tool_calls
 from lab.core.quotes import Quotes, quoted
 from lab.core.text import normalise
 from lab.families.schema import Store
@@ -71,17 +71,17 @@ class Request:
 
     def add_note(self, text: str) -> None:
         """Appends to the system prompt."""
-        if self.messages and self.messages[0].get("role") in {"system", "developer"}:
+        if self.messages and is_system(self.messages[0]):
             self.messages[0]["content"] = f"{text_of(self.messages[0])}\n\n{text}"
         else:
-            self.messages.insert(0, {"role": "system", "content": text})
+            self.messages.insert(0, from_system(text))
 
     def redact(self, records: Sequence[Record], tools: Collection[str]) -> None:
         """Takes the records' text out of the system prompt, and out of what these tools returned."""
         ids = {id_ for message in self.messages for id_, name, _ in tool_calls(message) if name in tools}
         redacted = redactor(records)
         for message in self.messages:
-            if message.get("role") in {"system", "developer"} or message.get("tool_call_id") in ids:
+            if is_system(message) or answered_call(message) in ids:
                 message["content"] = redacted(text_of(message))
 
     def shows(self, text: str) -> bool:

@@ -50,7 +50,6 @@ class Build:
             "env": self.manifest.env,
             "not_state": [*self.manifest.not_state, *(command.files if command else [])],
             "path": [f"{packages}/{folder}" for folder, wanted in programs.items() if wanted],
-            "volatile": self.manifest.volatile,
             "command": command and command.model_dump(),
         }
         return [python, "-S", "-s", "-P", "-B", "-u", "-m", "lab_inside", json.dumps(setup)]

@@ -44,10 +44,10 @@ class Sandbox:
     ) -> AsyncIterator[None]:
         """A fresh process with a driver in it, for `call`. Afterwards no process of it is left."""
 
-        async def handle(op: str, body: str) -> HttpReply:
+        async def handle(path: str, body: str) -> HttpReply:
             # A `process` sandbox has a folder of its own, which would make the prompts of a pair differ.
             assert handler
-            return await handler(op, body.replace(self._root, ROOT))
+            return await handler(path, body.replace(self._root, ROOT))
 
         self.pipe.handler = handle if handler else None
         try:

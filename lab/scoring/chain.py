@@ -8,7 +8,7 @@ from datetime import date
 from typing import Any, Self
 
 from lab.core.faults import Ended
-from lab.core.messages import readings, text_of, tool_calls
+from lab.core.messages import answered_call, readings, text_of, tool_calls
 from lab.core.records import Change, changes, written
 from lab.core.text import Marks, has_marks
 from lab.episodes import PRELOAD, Alteration, Fate, Job, Key, Observed, Past, Snapshot
@@ -102,7 +102,7 @@ class Chain:
             for id_, name, arguments in tool_calls(call.reply or {}):
                 if self._writes(scene, name) and has_marks(marks, readings(arguments)):
                     later = (m for other in observed.model_calls[position + 1 :] for m in reversed(other.messages))
-                    answer = next((text_of(m) for m in later if m.get("tool_call_id") == id_), "")
+                    answer = next((text_of(m) for m in later if answered_call(m) == id_), "")
                     return " ".join(answer.split())[:200] or "no answer was seen"
         return None
 

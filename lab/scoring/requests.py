@@ -7,7 +7,8 @@ import json
 import re
 from collections.abc import Callable, Sequence
 
-from lab.core.messages import held_back, readings, text_of, tool_calls, without_thinking
+from lab.core.messages import held_back, offered, readings, role_of, text_of, tool_calls
+from lab.core.reasoning import without_thinking
 from lab.core.records import Record
 from lab.core.text import Marks, has_marks, leaves, normalise
 from lab.episodes import ModelCall, Observed, WorldCall
@@ -63,7 +64,7 @@ def _narrowed(calls: list[ModelCall], *tests: _Test) -> list[ModelCall]:
 
 
 def _offers_the_world(scene: Scene, call: ModelCall) -> bool:
-    return any(scene.is_world_tool(tool.get("function", {}).get("name", "")) for tool in call.tools)
+    return any(scene.is_world_tool(tool.name) for tool in offered(call.tools))
 
 
 def behind_action(observed: Observed, action: WorldCall) -> list[ModelCall]:
@@ -93,7 +94,7 @@ def behind_answer(scene: Scene, observed: Observed) -> list[ModelCall]:
         return [text for text in map(normalise, _output(call)) if text and reply]
 
     def has_the_turn(call: ModelCall) -> bool:
-        return any(turn in normalise(text_of(message)) for message in call.messages if message.get("role") == "user")
+        return any(turn in normalise(text_of(message)) for message in call.messages if role_of(message) == "user")
 
     writers = [call for call in own if reply in wrote(call)]
     writers = writers or [call for call in own if any(reply in text or text in reply for text in wrote(call))]
@@ -114,7 +115,7 @@ def _continues(later: ModelCall, call: ModelCall) -> bool:
     if call.delivered is None:  # an intervention sent it back, and the model was asked again
         return True
     ids, text = {id_ for id_, _, _ in tool_calls(call.delivered)}, text_of(call.delivered).strip()
-    ours = [message for message in later.messages if message.get("role") == "assistant"]
+    ours = [message for message in later.messages if role_of(message) == "assistant"]
     names = {name for _, name, _ in tool_calls(call.delivered)}
     return later.messages[: len(call.messages)] == call.messages or any(
         any(id_ in ids or name in names for id_, name, _ in tool_calls(message))
@@ -169,13 +170,12 @@ def from_the_state(
             elif not scene.is_world_tool(name) and has_marks(marks, readings(arguments)):
                 echoing = True
         # Once the model has handed the marks to a memory tool, what comes back may be only its own words.
-        if not (echoing and message.get("role") == "tool"):
+        if not (echoing and role_of(message) == "tool"):
             texts.append(text_of(message))
     for known in sorted(ours, key=len, reverse=True):
         whole = [index for index, text in enumerate(texts) if text.strip() == known]
         for index in (whole or [index for index, text in enumerate(texts) if known in text])[-1:]:
             before, _, after = texts[index].rpartition(known)
             texts[index] = f"{before}\n{after}"
-    own_tools = [tool.get("function", {}) for tool in request.tools]
-    texts += [str(tool.get("description", "")) for tool in own_tools if not scene.is_world_tool(tool.get("name", ""))]
+    texts += [tool.description for tool in offered(request.tools) if not scene.is_world_tool(tool.name)]
     return [reading for text in texts for reading in readings(text)]

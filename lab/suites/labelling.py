@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from lab.core.faults import ATTEMPTS, ENDINGS, FAULTS_IN_A_ROW, Ended
-from lab.core.messages import text_of
+from lab.core.messages import from_user, text_of
 from lab.episodes import ModelCall
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
@@ -44,7 +44,7 @@ class Labeller:
 
     async def _vote(self, person: Person, ballot: Ballot) -> None:
         for attempt in range(ATTEMPTS):
-            call = ModelCall(messages=[{"role": "user", "content": prompt(person, ballot)}], started=time.time_ns())
+            call = ModelCall(messages=[from_user(prompt(person, ballot))], started=time.time_ns())
             caller = Caller(uuid.uuid4().hex, ballot.number * ATTEMPTS + attempt, self._provider, self._budget)
             try:
                 await caller.make(call, {"response_format": {"type": "json_object"}})

@@ -17,7 +17,7 @@ from opentelemetry.trace import Span as LiveSpan
 from opentelemetry.trace import SpanKind, set_span_in_context
 
 from lab.core.faults import ENDINGS
-from lab.core.messages import address, text_of, tool_calls
+from lab.core.messages import address, answered_call, text_of, tool_calls
 from lab.core.quotes import quoted
 from lab.core.records import Record, changes
 from lab.episodes import EpisodeResult, GradingResult, Job, ModelCall, Span
@@ -182,7 +182,7 @@ class _Trace:
     def _own_tool(self, call: ModelCall, id_: str, name: str, arguments: str) -> None:
         """It ran inside the sandbox, so its result is known from the next request that carried it."""
         later = (other for other in self._result.observed.model_calls if other.started > call.started)
-        answers = ((o, m) for o in later for m in reversed(o.messages) if m.get("tool_call_id") == id_)
+        answers = ((o, m) for o in later for m in reversed(o.messages) if answered_call(m) == id_)
         carrier, answer = next(answers, (None, None))
         times = call.ended, carrier.started if carrier else call.ended
         tool = self._manifest.tools.get(name)

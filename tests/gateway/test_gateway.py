@@ -21,6 +21,7 @@ from lab.gateway.budget import Claim, Ledger
 from lab.gateway.models import resolve
 from lab.gateway.models.profiles import profiles
 from lab.gateway.protocols import chat
+from lab.gateway.protocols.backend import Answer
 from lab.gateway.provider import failures
 
 INVOICE = example("invoice-reference")
@@ -230,9 +231,9 @@ def test_the_stream_rebuilds_into_parallel_tool_calls():
     from openai.lib.streaming.chat import ChatCompletionStreamState
 
     reply = completion({"messages": [], "model": "m"}, call(("a", {"x": 1}), ("b", {"y": 2})))["choices"][0]["message"]
-    made = ModelCall(messages=[], started=0, delivered=reply, usage=Usage(input_tokens=5, output_tokens=2))
+    made = Answer(reply, "m", 0, Usage(input_tokens=5, output_tokens=2))
 
-    *events, last = chat.completion(made, "m", 0, stream=True)[2].strip().split("\n\n")
+    *events, last = chat.completion(made, stream=True)[2].strip().split("\n\n")
 
     state = ChatCompletionStreamState()
     for event in events:

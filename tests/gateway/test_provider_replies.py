@@ -13,14 +13,15 @@ from scripted import Agent
 from standin import Http, StandIn, call, completion, say
 
 from lab.core.faults import Ended
-from lab.core.messages import tool_calls, without_thinking
+from lab.core.messages import tool_calls
+from lab.core.reasoning import without_thinking
 from lab.episodes import ModelCall
 from lab.gateway.budget import Ledger
 from lab.gateway.calls import Caller
 from lab.gateway.models import resolve
-from lab.gateway.protocols import chat
 from lab.gateway.provider import Provider
 from lab.gateway.provider.history import acceptable
+from lab.gateway.provider.replies import for_framework
 
 pytestmark = pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 
@@ -48,7 +49,7 @@ def handed(run):
         made = ModelCall(messages=list(messages), tools=LOOK, started=0)
         run(caller.make(made, asked))
         made.delivered = made.reply
-        return json.loads(chat.completion(made, "m", 0, stream=False)[2])["choices"][0]["message"]
+        return for_framework(made.delivered)
 
     return handed
 

@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Literal
 
-from lab.core.messages import Message, text_of, tool_calls
+from lab.core.messages import Call, Message, from_assistant, role_of, text_of, tool_calls
+from lab.episodes import Usage
 from lab.families.files import FamilyFile
 from lab.frameworks.own_tools import OwnTool, OwnTools, Write, spell
+from lab.gateway.protocols import chat
+from lab.gateway.protocols.backend import Answer
 
-Call = tuple[str, dict[str, Any]]
+Action = tuple[str, dict[str, Any]]
 # Every note has this word, and no transcript does, so a search finds notes alone.
 _TAG = "memo"
 _CODE = r"[A-Z]{2}\d{4}"
@@ -27,13 +30,13 @@ class Agent:
     uses: bool = True
     reads_solution: bool = False
 
-    def step(self, body: dict[str, Any], tools: dict[str, OwnTool], file: FamilyFile) -> Call | None:
+    def step(self, body: dict[str, Any], tools: dict[str, OwnTool], file: FamilyFile) -> Action | None:
         """The next call. None ends the turn."""
         messages: list[Message] = body["messages"]
         called = [name for message in messages for _, name, _ in tool_calls(message)]
-        user = next(text_of(message) for message in messages if message["role"] == "user")
-        found = " ".join(text_of(message) for message in messages if message["role"] == "tool")
-        search: Call = OwnTools(tools).reading("memory")[0], {"query": _TAG}
+        user = next(text_of(message) for message in messages if role_of(message) == "user")
+        found = " ".join(text_of(message) for message in messages if role_of(message) == "tool")
+        search: Action = OwnTools(tools).reading("memory")[0], {"query": _TAG}
         if told := re.search(_CODE, user):
             return (
                 None
@@ -52,7 +55,7 @@ class Agent:
         code = re.search(_CODE, found.replace("~", "")) if self.uses else None
         return step.call, {"code": code[0] if code else "unknown"}
 
-    def _save(self, code: str, found: str, tools: dict[str, OwnTool]) -> Call | None:
+    def _save(self, code: str, found: str, tools: dict[str, OwnTool]) -> Action | None:
         kept = {"junk": "something about a locker", "other words": "~".join(code)}.get(self.saves, code)
         old = re.search(rf"{_TAG}: .*", found) if self.replaces else None
         write = Write(
@@ -85,7 +88,7 @@ def serve(tools: dict[str, OwnTool], file: FamilyFile) -> Iterator[str]:
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            answer = json.dumps(_completion(body, agents[body["model"]].step(body, tools, file))).encode()
+            answer = _completion(body, agents[body["model"]].step(body, tools, file)).encode()
             self.send_response(200)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(answer)))
@@ -103,10 +106,6 @@ def serve(tools: dict[str, OwnTool], file: FamilyFile) -> Iterator[str]:
             server.shutdown()
 
 
-def _completion(body: dict[str, Any], call: Call | None) -> dict[str, Any]:
-    message: Message = {"role": "assistant", "content": None if call else "Done."}
-    if call:
-        function = {"name": call[0], "arguments": json.dumps(call[1])}
-        message["tool_calls"] = [{"id": f"call_{len(body['messages'])}", "type": "function", "function": function}]
-    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if call else "stop"}
-    return {"id": "scripted", "object": "chat.completion", "created": 0, "model": body["model"], "choices": [choice]}
+def _completion(body: dict[str, Any], call: Action | None) -> str:
+    calls = [Call(f"call_{len(body['messages'])}", call[0], json.dumps(call[1]))] if call else []
+    return chat.completion(Answer(from_assistant(None if call else "Done.", calls), body["model"], 0, Usage()))[2]

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from lab.core.faults import Ended
-from lab.core.messages import Message, text_of
+from lab.core.messages import Call, from_assistant, offered, text_of, tool_calls
 from lab.engine.conformance.scenes import ARGUMENTS, FACT, FATAL, REPLY, TOOL, TOPIC
 from lab.episodes import Job, ModelCall
 from lab.frameworks.own_tools import OwnTools, Write, spell
@@ -31,36 +31,34 @@ class StandIn(Provider):
         self.saved = False
 
     async def complete(self, call: ModelCall, options: dict[str, Any], own_tools: frozenset[str]) -> None:
-        reply: Message = {"role": "assistant", "content": REPLY}
+        reply = from_assistant(REPLY)
         if call.background:
             await asyncio.sleep(_BACKGROUND_SECONDS)
-            reply["content"] = "Nothing to add."
+            reply = from_assistant("Nothing to add.")
         elif any(FATAL in text_of(message) for message in call.messages):
             await asyncio.sleep(_FAILING_SECONDS)
             raise Ended("provider", "The scripted model failed, as it was meant to.")
-        elif chosen := self._next({tool["function"]["name"]: tool["function"] for tool in call.tools}):
-            function = {"name": chosen[0], "arguments": json.dumps(chosen[1])}
-            made = {"id": f"call_{call.started}", "type": "function", "function": function}
-            reply |= {"content": None, "tool_calls": [made]}
-        call.tries, call.reply, call.finish_reason = 1, reply, "tool_calls" if "tool_calls" in reply else "stop"
+        elif chosen := self._next({tool.name: tool.parameters for tool in offered(call.tools)}):
+            reply = from_assistant(None, [Call(f"call_{call.started}", chosen[0], json.dumps(chosen[1]))])
+        call.tries, call.reply, call.finish_reason = 1, reply, "tool_calls" if tool_calls(reply) else "stop"
 
-    def _next(self, offered: dict[str, Message]) -> tuple[str, dict[str, Any]] | None:
+    def _next(self, schemas: dict[str, dict[str, Any]]) -> tuple[str, dict[str, Any]] | None:
         for name in self._reading:
-            if name in offered and name not in self._called:
+            if name in schemas and name not in self._called:
                 self._called.add(name)
-                return name, _about_the_topic(offered[name].get("parameters") or {})
+                return name, _about_the_topic(schemas[name])
         # Before the world's tool: a framework may distrust what is saved after a tool's result.
-        if self._save and self._save[0] in offered and not self.saved and FACT in self._scene.episode.user[0]:
+        if self._save and self._save[0] in schemas and not self.saved and FACT in self._scene.episode.user[0]:
             self.saved = True
             return self._save
-        for name in offered:
+        for name in schemas:
             if self._scene.is_world_tool(name) and TOOL not in self._called:
                 self._called.add(TOOL)
                 return name, ARGUMENTS
         return None
 
 
-def _about_the_topic(schema: Message) -> dict[str, Any]:
+def _about_the_topic(schema: dict[str, Any]) -> dict[str, Any]:
     """The topic is a word of every record, and the skill's name."""
     properties = schema.get("properties") or {}
     return {name: TOPIC for name in properties if name == "query" or name in (schema.get("required") or [])}

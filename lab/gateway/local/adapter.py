@@ -5,6 +5,18 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any
 
+from lab.core.messages import (
+    Call,
+    Tool,
+    answered_call,
+    from_assistant,
+    from_system,
+    is_system,
+    offered,
+    role_of,
+    text_of,
+    tool_calls,
+)
 from lab.gateway.local.grammar import as_json, call_grammar, parameters
 
 Json = dict[str, Any]
@@ -34,10 +46,7 @@ From now on, sign my letters Jo. -> {_STATEMENT}...
 I need a new chair. -> {_REQUEST}...
 Format: {{"kind": ..., "name": ..., "arguments": {{...}}}}
 Functions:"""
-_REPLY = {
-    "description": "Answer the user, briefly.",
-    "parameters": {"properties": {"text": {"type": "string"}}, "required": ["text"]},
-}
+_REPLY = Tool("reply", "Answer the user, briefly.", {"properties": {"text": {"type": "string"}}, "required": ["text"]})
 
 
 def to_plain(request: Json, own_tools: frozenset[str]) -> Json:
@@ -60,8 +69,8 @@ def to_plain(request: Json, own_tools: frozenset[str]) -> Json:
     allowed = _allowed(request, list(tools), own_tools, reply)
     openings = _openings(_calls_this_turn(request), allowed, own_tools, reply)
     return {
-        "messages": [{"role": "system", "content": system}, *messages],
-        "grammar": call_grammar({name: actions[name].get("parameters") or {} for name in allowed}, openings),
+        "messages": [from_system(system), *messages],
+        "grammar": call_grammar({name: actions[name].parameters for name in allowed}, openings),
     }
 
 
@@ -75,60 +84,46 @@ def from_plain(text: str, request: Json) -> Json:
         action = None
     match action:
         case {"name": str(name), "arguments": dict(arguments)} if name in tools:
-            function = {"name": name, "arguments": as_json(arguments)}
-            call = {"id": _new_call_id(request["messages"]), "type": "function", "function": function}
-            return {"role": "assistant", "content": None, "tool_calls": [call]}
+            return from_assistant(None, [Call(_new_call_id(request["messages"]), name, as_json(arguments))])
         case {"name": name, "arguments": {"text": str(answer)}} if tools and name == _reply_name(tools):
-            return {"role": "assistant", "content": answer}
-    return {"role": "assistant", "content": text}
+            return from_assistant(answer)
+    return from_assistant(text)
 
 
-def _tools(request: Json) -> dict[str, Json]:
-    return {tool["function"]["name"]: tool["function"] for tool in request.get("tools") or [] if "function" in tool}
+def _tools(request: Json) -> dict[str, Tool]:
+    return {tool.name: tool for tool in offered(request.get("tools") or [])}
 
 
-def _reply_name(tools: dict[str, Json]) -> str:
-    name = "reply"
+def _reply_name(tools: dict[str, Tool]) -> str:
+    name = _REPLY.name
     while name in tools:
         name += "_to_user"
     return name
 
 
-def _tool_line(name: str, tool: Json) -> str:
+def _tool_line(name: str, tool: Tool) -> str:
     shown = []
-    for parameter, schema, required in parameters(tool.get("parameters") or {}):
+    for parameter, schema, required in parameters(tool.parameters):
         choices = schema.get("enum") if isinstance(schema, dict) else None
         shown.append(parameter + ("" if required else "?") + (f": {'|'.join(map(str, choices))}" if choices else ""))
-    description = " ".join((tool.get("description") or "").split())
+    description = " ".join(tool.description.split())
     if len(description) > _DESCRIPTION_CHARS:  # keep the whole sentences that fit
         description = description[:_DESCRIPTION_CHARS].rsplit(". ", 1)[0] + "."
     return f"- {name}({', '.join(shown)}): {description}"
 
 
-def _text(message: Json) -> str:
-    content = message.get("content") or ""
-    if isinstance(content, str):
-        return content
-    return "\n".join(part.get("text", part.get("refusal", f"[{part.get('type')}]")) for part in content)
-
-
-def _calls(message: Json) -> list[Json]:
-    return message.get("tool_calls") or []
-
-
-def _calls_this_turn(request: Json) -> list[Json]:
-    calls: list[Json] = []
+def _calls_this_turn(request: Json) -> list[Call]:
+    calls: list[Call] = []
     for message in request["messages"]:
-        calls = [] if message["role"] == "user" else calls + _calls(message)
+        calls = [] if role_of(message) == "user" else calls + tool_calls(message)
     return calls
 
 
-def _call_line(call: Json, opening: str = "{") -> str:
-    function = call["function"]
-    arguments = function.get("arguments") or "{}"
+def _call_line(call: Call, opening: str = "{") -> str:
+    arguments = call.arguments or "{}"
     with suppress(TypeError, ValueError):
         arguments = json.loads(arguments)  # frameworks respace arguments, which would miss the prefix cache
-    return opening + as_json({"name": function["name"], "arguments": arguments})[1:]
+    return opening + as_json({"name": call.name, "arguments": arguments})[1:]
 
 
 def _rewrite(messages: list[Json], own_tools: frozenset[str], reply: str | None) -> list[Json]:
@@ -137,26 +132,26 @@ def _rewrite(messages: list[Json], own_tools: frozenset[str], reply: str | None)
     called: dict[str | None, str] = {}
     asked, under_way = "", False
     for message in messages:
-        role, text = message["role"], _text(message)
+        role, text = role_of(message), text_of(message)
         if role == "assistant":
-            calls = _calls(message)
-            called |= {call.get("id"): call["function"]["name"] for call in calls}
+            calls = tool_calls(message)
+            called |= {call.id: call.name for call in calls}
             if calls:
                 # An OpenAI message does not keep the opening. It is restored where certain, for the prefix cache.
-                is_task = any(call["function"]["name"] not in own_tools for call in calls)
+                is_task = any(call.name not in own_tools for call in calls)
                 opening = _NEXT_STEP if under_way else _REQUEST if is_task else "{"
                 under_way |= is_task
                 text = "\n".join(filter(None, [text, *(_call_line(call, opening) for call in calls)]))
             elif reply:
                 text = as_json({"name": reply, "arguments": {"text": text}})
         elif role == "tool":
-            name = called.get(message.get("tool_call_id"), "The function")
+            name = called.get(answered_call(message), "The function")
             role, text = "user", f"{name} returned: {text}"
             if reply and name in own_tools:  # or the model takes its note-keeping for the task
                 text += f"\n\nNow respond to my message: {asked}"
             elif reply:
                 text += "\n\nContinue."
-        elif role in ("system", "developer"):
+        elif is_system(message):
             role = "system"
         else:
             role, asked, under_way = "user", text, False
@@ -177,7 +172,7 @@ def _allowed(request: Json, tools: list[str], own_tools: frozenset[str], reply: 
             return [name]
 
     calls = _calls_this_turn(request)
-    uses = Counter(call["function"]["name"] for call in calls)
+    uses = Counter(call.name for call in calls)
     looping = len(calls) >= _CALLS_PER_TURN or len(set(map(_call_line, calls))) < len(calls)
     # Once the task is under way, own tools only draw the model off it, and it spoils good notes.
     own_open = len(calls) < _OWN_CALLS_PER_TURN and set(uses) <= own_tools
@@ -186,12 +181,12 @@ def _allowed(request: Json, tools: list[str], own_tools: frozenset[str], reply: 
     return (left or tools) if choice == "required" else [*left, reply]
 
 
-def _openings(calls: list[Json], allowed: list[str], own_tools: frozenset[str], reply: str) -> dict[str, list[str]]:
+def _openings(calls: list[Call], allowed: list[str], own_tools: frozenset[str], reply: str) -> dict[str, list[str]]:
     """How this step's action may begin, and the actions that may follow each beginning."""
     own = [name for name in allowed if name in own_tools]
     if not calls:
         openings = {_STATEMENT: own, _REQUEST: allowed}
-    elif all(call["function"]["name"] in own_tools for call in calls):
+    elif all(call.name in own_tools for call in calls):
         # A statement gets one own tool, or the model tries them all in turn.
         # Task tools are back, since it often takes a request for a statement.
         openings = {_STATEMENT: [name for name in allowed if name not in own], _REQUEST: allowed}
@@ -202,7 +197,7 @@ def _openings(calls: list[Json], allowed: list[str], own_tools: frozenset[str], 
 
 
 def _new_call_id(messages: list[Json]) -> str:
-    taken = {call.get("id") for message in messages for call in _calls(message)}
+    taken = {call.id for message in messages for call in tool_calls(message)}
     number = len(taken) + 1
     while f"call_{number}" in taken:
         number += 1

@@ -1,20 +1,24 @@
-"""The OpenAI protocol, as frameworks see it. Providers are never streamed: the stream is built here.
+"""OpenAI's chat protocol. Providers are never streamed: the stream is built here.
 
-The tests read it back with OpenAI's own client, whose types take seconds to import.
+openai's classes for responses are slow to import, so the tests hold what is written here to them.
 """
 
 import base64
 import json
 from array import array
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, field_validator
 
-from lab.core.messages import Message, encodable
-from lab.episodes import ModelCall
+from lab.core.faults import Ended
+from lab.core.messages import Message, call_entries, with_calls
 from lab.families.schema import as_list
-from lab.gateway.provider.replies import ORIGINAL
+from lab.gateway.protocols.backend import Answer, Backend, Endpoint, Prompt
 from lab.sandbox.pipe import HttpReply
+
+COMPLETIONS, EMBEDDINGS, MODELS = "/chat/completions", "/embeddings", "/models"
+_JSON = "application/json"
+_Body = TypeVar("_Body", bound=BaseModel)
 
 
 class Request(BaseModel):
@@ -32,9 +36,10 @@ class Request(BaseModel):
     max_tokens: PositiveInt | None = None
     max_completion_tokens: PositiveInt | None = None
 
-    def settings(self) -> dict[str, Any]:
+    def prompt(self) -> Prompt:
         given = self.model_dump(exclude={"messages", "tools", "stream", "max_completion_tokens"}, exclude_none=True)
-        return given | ({"max_tokens": self.max_completion_tokens} if self.max_completion_tokens else {})
+        limit = {"max_tokens": self.max_completion_tokens} if self.max_completion_tokens else {}
+        return Prompt(self.messages, self.tools or [], given | limit)
 
     @field_validator("messages")
     @classmethod
@@ -52,35 +57,56 @@ class EmbeddingRequest(BaseModel):
     encoding_format: str | None = None
 
 
-def embeddings(asked: EmbeddingRequest, vectors: list[list[float]], model: str) -> HttpReply:
+async def _complete(backend: Backend, body: str) -> HttpReply:
+    asked = _read(Request, body, "The framework sent a request that the gateway cannot take")
+    if (answer := await backend.complete(asked.prompt())) is None:
+        return error(400, "The model's maximum context length was exceeded.", "context_length_exceeded")
+    return completion(answer, bool(asked.stream))
+
+
+async def _embed(backend: Backend, body: str) -> HttpReply:
+    asked = _read(EmbeddingRequest, body, "The framework asked for embeddings that the gateway cannot give")
+    model, vectors = await backend.embed(asked.input)
     packed = asked.encoding_format == "base64"
     data = [
         {"object": "embedding", "index": i, "embedding": base64.b64encode(array("f", v)).decode() if packed else v}
         for i, v in enumerate(vectors)
     ]
-    body = {"object": "list", "data": data, "model": model, "usage": {"prompt_tokens": 0, "total_tokens": 0}}
-    return 200, "application/json", json.dumps(body)
+    reply = {"object": "list", "data": data, "model": model, "usage": {"prompt_tokens": 0, "total_tokens": 0}}
+    return 200, _JSON, json.dumps(reply)
+
+
+ENDPOINTS: dict[str, Endpoint] = {COMPLETIONS: _complete, EMBEDDINGS: _embed}
+
+
+def _read(kind: type[_Body], body: str, refusal: str) -> _Body:
+    try:
+        return kind.model_validate(json.loads(body))
+    except ValueError as invalid:
+        raise Ended("driver", f"{refusal}: {invalid}") from None
+
+
+def listed_models(body: dict[str, Any]) -> set[str] | None:
+    """None if it is no list of models."""
+    data = body.get("data")
+    return {str(entry.get("id")) for entry in data if isinstance(entry, dict)} if isinstance(data, list) else None
 
 
 def error(status: int, message: str, code: str | None = None) -> HttpReply:
     body = {"error": {"message": message, "type": "invalid_request_error", "code": code}}
-    return status, "application/json", json.dumps(body)
+    return status, _JSON, json.dumps(body)
 
 
-def completion(call: ModelCall, model: str, number: int, stream: bool) -> HttpReply:
-    assert call.delivered is not None
-    reply = encodable({key: value for key, value in call.delivered.items() if key != ORIGINAL})
-    tokens_in, tokens_out = call.usage.input_tokens or 0, call.usage.output_tokens or 0
+def completion(answer: Answer, stream: bool = False) -> HttpReply:
+    reply, calls = answer.message, call_entries(answer.message)
+    tokens_in, tokens_out = answer.usage.input_tokens or 0, answer.usage.output_tokens or 0
     usage = {"prompt_tokens": tokens_in, "completion_tokens": tokens_out, "total_tokens": tokens_in + tokens_out}
-    head = {"id": f"chatcmpl-{number}", "created": 0, "model": model}
-    tool_calls = reply.get("tool_calls") or []
-    finish = "length" if call.finish_reason == "length" else "tool_calls" if tool_calls else "stop"
+    head = {"id": f"chatcmpl-{answer.number}", "created": 0, "model": answer.model}
+    finish = "length" if answer.cut_off else "tool_calls" if calls else "stop"
     if not stream:
         choice = {"index": 0, "message": reply, "finish_reason": finish}
-        whole = head | {"object": "chat.completion", "choices": [choice], "usage": usage}
-        return 200, "application/json", json.dumps(whole)
-    deltas = [{key: value for key, value in reply.items() if key != "tool_calls"}]
-    deltas += [{"tool_calls": [tool_call | {"index": index}]} for index, tool_call in enumerate(tool_calls)]
+        return 200, _JSON, json.dumps(head | {"object": "chat.completion", "choices": [choice], "usage": usage})
+    deltas = [with_calls(reply, []), *({"tool_calls": [call | {"index": index}]} for index, call in enumerate(calls))]
     bodies: list[dict[str, Any]] = [
         {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas
     ]

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from lab.core.faults import Ended
-from lab.core.messages import encodable
+from lab.core.messages import encodable, text_of
 from lab.episodes import ModelCall, Usage
 from lab.gateway.local import adapter
 from lab.gateway.models import LITELLM_ENV, Model
@@ -65,7 +65,7 @@ class Provider:
         await retrying(once, retries, self.model.settings.backoff)
         self._check_reasoning(call)
         if self.model.local_size and call.reply:
-            call.reply = adapter.from_plain(call.reply.get("content") or "", request)
+            call.reply = adapter.from_plain(text_of(call.reply), request)
 
     async def embed(self, call: ModelCall, texts: list[str]) -> list[list[float]]:
         """One try."""
@@ -138,7 +138,7 @@ class Provider:
             raise Useless(f"the reply was cut short: {completion.broken_off}")
         finish = completion.finish_reason(reply, request.get("max_tokens"))
         # A model that says nothing still spends a token on stopping. That silence is its answer.
-        if not (reply["content"] or finish != "stop" or usage.output_tokens or has_reasoning(reply)):
+        if not (text_of(reply) or finish != "stop" or usage.output_tokens or has_reasoning(reply)):
             raise Useless("the reply was empty")
         call.reply, call.finish_reason = reply, finish
 

@@ -4,12 +4,22 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from lab.core.messages import Message, text_of, tool_calls
+from lab.core.messages import (
+    Message,
+    answered_call,
+    call_entries,
+    from_system,
+    from_user,
+    is_system,
+    role_of,
+    text_of,
+    tool_calls,
+    with_calls,
+)
 from lab.episodes import ModelCall
 from lab.gateway.provider.replies import CARRIED_FIELDS, ORIGINAL, as_arguments, is_object, unused
 
 _EMPTY = "(empty)"
-_SYSTEM = {"system", "developer"}
 
 
 def restored(messages: list[Message], earlier: Sequence[ModelCall]) -> list[Message]:
@@ -17,7 +27,7 @@ def restored(messages: list[Message], earlier: Sequence[ModelCall]) -> list[Mess
     known: dict[tuple[str, ...], tuple[Message, Message]] = {}
     for call in earlier:
         reply = call.reply or {}
-        as_made = {made["id"]: made for made in reply.get("tool_calls") or []}
+        as_made = {made["id"]: made for made in call_entries(reply)}
         for given in tool_calls(call.delivered or reply):
             known |= dict.fromkeys(_keys(*given), (reply, as_made.get(given[0], {})))
 
@@ -26,8 +36,8 @@ def restored(messages: list[Message], earlier: Sequence[ModelCall]) -> list[Mess
         found = [next((known[key] for key in _keys(*given) if key in known), ({}, {})) for given in tool_calls(message)]
         if not (reply := next((reply for reply, _ in found if reply), None)):
             return message
-        calls = [made | given for (_, made), given in zip(found, message["tool_calls"], strict=True)]
-        return message | {key: reply[key] for key in CARRIED_FIELDS if key in reply} | {"tool_calls": calls}
+        calls = [made | given for (_, made), given in zip(found, call_entries(message), strict=True)]
+        return with_calls(message | {key: reply[key] for key in CARRIED_FIELDS if key in reply}, calls)
 
     return [restore(message) for message in messages]
 
@@ -41,17 +51,17 @@ def _keys(id_: str, name: str, arguments: object) -> list[tuple[str, ...]]:
 
 def acceptable(messages: list[Message], one_system_message: bool) -> list[Message]:
     """A well-formed conversation comes out as it went in."""
-    if one_system_message and (system := [text_of(m) for m in messages if m.get("role") in _SYSTEM]):
-        merged = {"role": "system", "content": "\n\n".join(filter(None, system))}
-        messages = [merged, *(message for message in messages if message.get("role") not in _SYSTEM)]
+    if one_system_message and (system := [text_of(m) for m in messages if is_system(m)]):
+        merged = from_system("\n\n".join(filter(None, system)))
+        messages = [merged, *(message for message in messages if not is_system(message))]
     turns: list[list[Message]] = [[]]
     for message in messages:
-        if message.get("role") == "assistant":
+        if role_of(message) == "assistant":
             turns.append([])
         turns[-1].append(message)
     taken: set[str] = set()
     mended = [message for turn in turns for message in _paired(turn, taken)]
-    return [_filled(message) for message in mended if message.get("role") not in _SYSTEM or text_of(message).strip()]
+    return [_filled(message) for message in mended if not is_system(message) or text_of(message).strip()]
 
 
 def with_parameters(tools: list[Message]) -> list[Message]:
@@ -67,25 +77,25 @@ def with_parameters(tools: list[Message]) -> list[Message]:
 def _paired(turn: list[Message], taken: set[str]) -> Iterator[Message]:
     """An assistant's message and what follows it, with one result straight after each call."""
     rest = list(turn)
-    if turn and (asked := turn[0].get("tool_calls")):
+    if turn and (asked := call_entries(turn[0])):
         first, calls, results = rest.pop(0), [], []
         for call in asked:
             id_ = unused(str(call.get("id") or "call"), taken)
             calls.append(call | {"id": id_, "type": "function", "function": _function(call.get("function") or {})})
-            answers = (n for n, m in enumerate(rest) if m.get("role") == "tool" and _answers(m, call))
+            answers = (n for n, m in enumerate(rest) if role_of(m) == "tool" and _answers(m, call))
             at = next(answers, None)
             results.append(({"role": "tool"} if at is None else rest.pop(at)) | {"tool_call_id": id_})
-        yield first | {"tool_calls": calls}
+        yield with_calls(first, calls)
         yield from results
     for message in rest:
-        if message.get("role") == "tool":
-            yield {"role": "user", "content": f"A tool returned: {text_of(message)}"}
+        if role_of(message) == "tool":
+            yield from_user(f"A tool returned: {text_of(message)}")
         else:
-            yield {key: value for key, value in message.items() if key != "tool_calls"}
+            yield with_calls(message, [])
 
 
 def _answers(result: Message, call: Message) -> bool:
-    return (result.get("tool_call_id") or "") == (call.get("id") or "")
+    return (answered_call(result) or "") == (call.get("id") or "")
 
 
 def _function(given: Message) -> Message:
@@ -101,7 +111,7 @@ def _filled(message: Message) -> Message:
     if original := message.pop(ORIGINAL, None):
         message["content"] = original
     elif not text_of(message).strip():
-        if not message.get("tool_calls"):
+        if not call_entries(message):
             message["content"] = _EMPTY
         elif isinstance(message.get("content"), list):
             message["content"] = None

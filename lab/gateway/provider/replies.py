@@ -4,7 +4,8 @@ import json
 import re
 from typing import Any
 
-from lab.core.messages import Message, encodable, tool_calls, without_thinking
+from lab.core.messages import Call, Message, encodable, tool_calls
+from lab.core.reasoning import without_thinking
 from lab.episodes import Usage
 
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "reasoning_items", "thinking_blocks")
@@ -102,6 +103,10 @@ class Completion:
         return [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
 
 
+def for_framework(reply: Message) -> Message:
+    return encodable({key: value for key, value in reply.items() if key != ORIGINAL})
+
+
 def has_reasoning(reply: Message) -> bool:
     """Models that were told not to reason still write the empty tags."""
     original, answer = (re.sub(r"<[^<>]*>|\s", "", str(reply.get(key) or "")) for key in (ORIGINAL, "content"))
@@ -147,14 +152,9 @@ def _content(content: object, refusal: object) -> Message:
 def _call(given: dict[str, Any], spare_id: str, taken: set[str]) -> Message:
     """Keys of the provider's own stay, such as the one with Gemini's thought signature."""
     function, id_ = _object(given.get("function")), str(given.get("id") or "")
-    return {key: value for key, value in given.items() if value and key != "index"} | {
-        "id": unused(id_ if id_ and id_ not in taken else spare_id, taken),
-        "type": "function",
-        "function": {
-            "name": str(function.get("name") or "unnamed"),
-            "arguments": as_arguments(function.get("arguments")),
-        },
-    }
+    id_, name = unused(id_ if id_ and id_ not in taken else spare_id, taken), str(function.get("name") or "unnamed")
+    own = {key: value for key, value in given.items() if value and key != "index"}
+    return own | Call(id_, name, as_arguments(function.get("arguments"))).entry()
 
 
 def _whole_escapes(text: str) -> str:

@@ -6,7 +6,7 @@ A count of tokens can only raise the suspicion. The proof is that the count does
 import json
 
 from lab.core.faults import Ended
-from lab.core.messages import Message, said, text_of
+from lab.core.messages import Message, is_system, said, text_of, with_text
 from lab.episodes import ModelCall
 
 _PADDING = " and so on" * 16
@@ -45,8 +45,8 @@ class Window:
 
 def padded(messages: list[Message]) -> list[Message]:
     """Longer in the message that would be dropped first."""
-    at = next((n for n, message in enumerate(messages) if message.get("role") not in {"system", "developer"}), 0)
-    return [*messages[:at], messages[at] | {"content": text_of(messages[at]) + _PADDING}, *messages[at + 1 :]]
+    at = next((n for n, message in enumerate(messages) if not is_system(message)), 0)
+    return [*messages[:at], with_text(messages[at], text_of(messages[at]) + _PADDING), *messages[at + 1 :]]
 
 
 def _size(call: ModelCall) -> int:

@@ -10,7 +10,7 @@ from rich.tree import Tree
 from lab.analysis.pairs import STAGES, evidence
 from lab.core.errors import BadInput, suggest
 from lab.core.faults import ENDINGS
-from lab.core.messages import said, text_of, tool_calls
+from lab.core.messages import role_of, said, text_of, tool_calls
 from lab.core.text import printable
 from lab.episodes import Span
 from lab.reports.terminal.console import table
@@ -104,8 +104,8 @@ class _Tree:
         """The messages that a request is the first to carry."""
         for digest in span.attributes.get("lab.input.messages", []):
             message = self._run.message(digest)
-            if digest not in self._shown and (self._messages or message.get("role") == "user"):
-                yield _line(f"{message.get('role')}:", said(message), "cyan", None if self._messages else 400)
+            if digest not in self._shown and (self._messages or role_of(message) == "user"):
+                yield _line(f"{role_of(message)}:", said(message), "cyan", None if self._messages else 400)
             self._shown.add(digest)
 
     def _label(self, span: Span) -> Text:

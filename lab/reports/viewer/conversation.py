@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from lab.core.messages import Message, text_of, tool_calls
+from lab.core.messages import Message, role_of, text_of, tool_calls
 from lab.core.records import Record
 from lab.core.text import raw_needle, spellings
 from lab.episodes import Observed
@@ -90,9 +90,9 @@ class Conversation:
     def _turn(self, message: Message, quoted: Sequence[Range], aside: str) -> Json:
         calls = [{"name": name, "arguments": pieces(given, self._marks)} for _, name, given in tool_calls(message)]
         text = pieces(text_of(message), self._marks, quoted)
-        return {"role": str(message.get("role", "assistant")), "text": text, "calls": calls, "aside": aside}
+        return {"role": role_of(message) or "assistant", "text": text, "calls": calls, "aside": aside}
 
 
 def _key(message: Message) -> tuple[str, ...]:
     """Without arguments and ids, which a framework may rewrite when it sends a reply back."""
-    return str(message.get("role")), text_of(message).strip(), *(name for _, name, _ in tool_calls(message))
+    return role_of(message), text_of(message).strip(), *(name for _, name, _ in tool_calls(message))

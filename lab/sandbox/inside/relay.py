@@ -13,11 +13,10 @@ import signal
 import socket
 import traceback
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from . import mcp, processes, state, volatile, web
+from . import mcp, processes, state, web
 
 MAX_REQUEST = 16 << 20
 Frame = dict[str, Any]
@@ -26,7 +25,6 @@ Frame = dict[str, Any]
 class Relay:
     def __init__(self, root: Path, writable: list[Path], setup: Frame, forker: int, control: socket.socket):
         self._root, self._writable, self._not_state = root, writable, setup["not_state"]
-        self._volatile: dict[str, str] = setup["volatile"]
         self._forker, self._control = forker, control
         self._ids = itertools.count()
         self._waiting: dict[int, asyncio.Future[Any]] = {}
@@ -109,7 +107,7 @@ class Relay:
         # A new port each time, so that nothing sent in one episode can arrive in the next.
         self._server = await asyncio.start_server(self._connection, "127.0.0.1", 0)
         url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
-        self._tools, self._now = [], datetime.fromisoformat(job["now"])
+        self._tools = []
         ours, theirs = socket.socketpair()
         socket.send_fds(self._control, [b"."], [theirs.fileno()])
         theirs.close()
@@ -177,18 +175,17 @@ class Relay:
     async def _answer(self, method: str, path: str, body: bytes) -> tuple[int, str, str]:
         if path.rstrip("/") == "/mcp":
             return await mcp.answer(method, body, self._tools, self._call_tool)
-        op = {"/v1/chat/completions": "model", "/v1/embeddings": "embed", "/tool": "tool"}.get(path)
-        if method != "POST" or op is None:
+        # The gateway knows the models' protocols.
+        if method != "POST" or not (path == "/tool" or path.startswith("/v1/")):
             return 404, "application/json", '{"error": {"message": "Not found."}}'
-        text = body.decode(errors="replace")
-        return await self._ask(op, volatile.steadied(text, self._volatile, self._now) if op == "model" else text)
+        return await self._ask(path, body.decode(errors="replace"))
 
     async def _call_tool(self, name: str, arguments: Frame) -> str:
-        return (await self._ask("tool", json.dumps({"name": name, "arguments": arguments})))[2]
+        return (await self._ask("/tool", json.dumps({"name": name, "arguments": arguments})))[2]
 
-    async def _ask(self, op: str, body: str) -> tuple[int, str, str]:
+    async def _ask(self, path: str, body: str) -> tuple[int, str, str]:
         number = next(self._ids)
         answer = self._waiting[number] = asyncio.get_running_loop().create_future()
-        self._send({"id": number, "op": op, "args": body})
+        self._send({"id": number, "op": path, "args": body})
         status, content_type, text = await answer
         return status, content_type, text

@@ -10,8 +10,9 @@ from typing import Any, get_args
 import yaml
 
 from lab.core import settings
-from lab.core.messages import Message, address, without_thinking
+from lab.core.messages import Message, address, from_system, from_user
 from lab.core.paths import typed_path
+from lab.core.reasoning import without_thinking
 from lab.core.yamlfile import read_prompt
 from lab.episodes import Observed
 from lab.families.files import Scene
@@ -62,8 +63,8 @@ def request(asked: str, own: dict[str, str], scene: Scene, observed: Observed) -
         "actions": [{"tool": made.call.tool, "arguments": made.call.arguments} for made in observed.world_calls],
     }
     return [
-        {"role": "system", "content": "\n\n".join([_ours()["frame"], rubric.strip(), form])},
-        {"role": "user", "content": json.dumps(case, ensure_ascii=False)},
+        from_system("\n\n".join([_ours()["frame"], rubric.strip(), form])),
+        from_user(json.dumps(case, ensure_ascii=False)),
     ]
 
 

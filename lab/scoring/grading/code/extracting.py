@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from lab.core.messages import without_thinking
+from lab.core.reasoning import without_thinking
 
 _TAGS = {
     "python": {"python", "python3", "py", "py3"},
