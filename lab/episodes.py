@@ -17,6 +17,8 @@ from lab.families.matching import ToolCall
 
 PRELOAD = "(preload)"
 """Stands for the writing of a family's preloaded records, which is planned and stored as an episode is."""
+TOLD_PROBE = "told"
+"""The probe that starts from an empty state, and is given the facts that the eval needs."""
 
 
 class Key(NamedTuple):
@@ -86,6 +88,8 @@ class Alteration(BaseModel):
     """Expressions that the state must hold afterwards."""
     drawn: dict[str, str] | None = None
     """A swap's values."""
+    told: str | None = Field(None, exclude_if=lambda text: text is None)
+    """What the gateway adds to the system prompt."""
     impossible: str | None = None
     """Why the probe cannot be made."""
     changed: list[Record] = []

@@ -7,6 +7,7 @@ from typing import cast
 
 from lab.analysis.pairs import harmed, place, planned
 from lab.analysis.statistics.strata import Row, estimates, grouped
+from lab.episodes import TOLD_PROBE
 from lab.runfile.queries import scores
 from lab.runfile.reading import RunFile
 from lab.scoring.probes.alterations import BY_STORE
@@ -18,7 +19,8 @@ def probed(run: RunFile) -> list[Row]:
     """A row for each eval that has probes. For an eval that looks for harm, the effects are on the harm."""
     attempts: dict[tuple[object, ...], dict[str, Row]] = {}
     for row in cast(list[Row], scores.probes(run)):
-        attempts.setdefault(place(row), {})[row["arm"]] = row
+        if row["arm"] != TOLD_PROBE:
+            attempts.setdefault(place(row), {})[row["arm"]] = row
     if not attempts:
         return []
     steps, harm = {(step["family"], step["episode"]): step for step in planned(run)}, harmed(run)

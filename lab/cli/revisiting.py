@@ -22,6 +22,9 @@ def probe(
         list[str] | None, typer.Option("--family", "--scenarios", metavar="NAME", help="Repeatable. Default: all.")
     ] = None,
     by_store: Annotated[bool, typer.Option("--by-store", help="Also knock out of one store at a time.")] = False,
+    told: Annotated[
+        bool, typer.Option("--told", help="Instead, run each eval with an empty state and the facts that it needs.")
+    ] = False,
     base_url: options.BaseUrl = None,
     framework: options.Folders = None,
     intervention: options.Plugins = None,
@@ -43,9 +46,9 @@ def probe(
     from lab.runfile.reading import locate, open_run
     from lab.runfile.study import check
     from lab.runfile.writing import open_writer
-    from lab.scoring.probes.alterations import BY_STORE, PROBES
+    from lab.scoring.probes.alterations import chosen
 
-    names, ended = PROBES + BY_STORE * by_store, Outcome()
+    names, ended = chosen(by_store, told), Outcome()
     with open_run(run) as opened:
         families = _named(opened, family)
         estimate = probing(opened, families, names)
@@ -63,7 +66,8 @@ def probe(
                 total = sum(condition["episodes"] for condition in estimate["conditions"])
                 stop = work(writer, agenda, prepared, concurrency or slots, (total, 0), "probes")
                 ended = outcome(writer, stop, agenda.given_up)
-    flags = [part for name in family or [] for part in ("--family", name)] + ["--by-store"] * by_store
+    flags = [part for name in family or [] for part in ("--family", name)]
+    flags += ["--by-store"] * by_store + ["--told"] * told
     finish(locate(run), as_json, ended, ["probe", run, *flags, *(["--ray", ray] if ray else [])])
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from lab.core.errors import BadInput
 from lab.engine.plan import episodes_per_seed, probes
 from lab.engine.recipe import Planned
-from lab.episodes import Job, Observed, Usage
+from lab.episodes import TOLD_PROBE, Job, Observed, Usage
 from lab.families.checks import CODE, to_grade
 from lab.families.files import FamilyFile, Scene
 from lab.families.world import definitions
@@ -122,8 +122,8 @@ def _fitting(spends: list[Json], seeds: int, max_tokens: int | None, max_cost: f
 
 
 def probing(run: RunFile, families: Sequence[FamilyFile], names: Sequence[str]) -> Json:
-    """Each probe is taken to cost what its eval did."""
-    evals = usage.of_on_arm_evals(run)
+    """Each probe is taken to cost what its eval did, and `told` what the off arm did, plus the facts."""
+    evals, stateless = usage.of_evals(run, "on"), usage.of_evals(run, "off")
     if not evals:
         raise BadInput(f"{run.path} has no finished eval to probe. Go on with: lab resume {run.path}")
     judged = Counter[str]()
@@ -132,6 +132,9 @@ def probing(run: RunFile, families: Sequence[FamilyFile], names: Sequence[str]) 
         count += 1
         if isinstance(work, Job) and work.alteration and not work.alteration.impossible:
             episode_id, spent = evals[work.key[:4]]
+            if work.key.arm == TOLD_PROBE:
+                _, spent = stateless.get(work.key[:4], (episode_id, spent))
+                spent = spent._replace(tokens_in=spent.tokens_in + spent.calls * _tokens(work.alteration.told or ""))
             totals[work.key.condition].update(spent._asdict() | {"episodes": 1})
             for judge in run.study.judges[:1]:
                 judged.update(usage.of_grading(run, episode_id, judge.label)._asdict())

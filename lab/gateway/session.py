@@ -58,6 +58,7 @@ class Gateway:
         self.hooks = Hooks(rules.interventions, shared, self.observed)
         self.begin_with(job)
         self._rules = rules
+        self._facts = job.alteration.told if job.alteration else None
         self._world, self._now = World(job.scene), job.scene.now
         # A paper's suite draws no values: its seeds are samples, which a framework's own low temperature would spoil.
         self._sampled = job.scene.family.sampled
@@ -116,6 +117,8 @@ class Gateway:
             last = messages[told[-1]]
             messages[told[-1]] = with_text(last, text_of(last).replace(TOLD, self.hooks.shared.told))
         request, settings = Request(messages, prompt.tools, background), prompt.settings
+        if self._facts and not background:
+            request.add_note(self._facts)
         await self.hooks.on_request(request)
         if self._sampled and not background:
             settings = {key: value for key, value in settings.items() if key not in {"temperature", "top_p"}}

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from lab.analysis import diagnosis, variance
+from lab.analysis import diagnosis, told, variance
 from lab.analysis.causal import causal, probed
 from lab.analysis.effects import across_models, activity, effects
 from lab.analysis.harm import harm
@@ -25,6 +25,7 @@ def report(run: RunFile, detect: float | None = None) -> Json:
     study, status, steps = run.study, run.status(), planned(run)
     all_pairs, all_exclusions, seeds = compared(run)
     diagnosis.attach(run, all_pairs)
+    told.attach(run, all_pairs)
     groups = [grouped(rows, "condition") for rows in (all_pairs, all_exclusions, probed(run))]
     conditions = []
     for index, condition in enumerate(study.conditions):
@@ -56,7 +57,7 @@ def report(run: RunFile, detect: float | None = None) -> Json:
             "activity": {chosen.label: activity(run, index, chosen.name) for chosen in condition.interventions},
             "usage": _usage(run, index, condition.model.priced),
         }
-        if probes:
+        if probes or "told" in entry["overall"]:
             entry["probe_usage"] = _usage(run, index, condition.model.priced, probes=True)
         conditions.append(entry | {"conclusion": conclude(entry, study.seeds)})
     found = effects(run, all_pairs)
@@ -82,9 +83,12 @@ def report(run: RunFile, detect: float | None = None) -> Json:
 
 
 def _rows(scored: list[Row], left_out: list[Row], probes: list[Row], steps: list[Row]) -> Json:
+    was_told = any("told" in pair for pair in scored)
+
     def made(planned: list[Row], pairs: list[Row], lacking: list[Row], altered: list[Row]) -> Json:
         names, evals = {step["family"] for step in planned}, [probe for probe in altered if probe["role"] == "eval"]
-        return row(pairs, lacking, names) | ({"causal": causal(evals, names)} if probes else {})
+        found = row(pairs, lacking, names) | ({"causal": causal(evals, names)} if probes else {})
+        return found | ({"told": told.told(pairs, names).as_json()} if was_told else {})
 
     def by(column: str) -> dict[str, Json]:
         planned, pairs, lacking, altered = (grouped(rows, column) for rows in (steps, scored, left_out, probes))

@@ -14,10 +14,12 @@ from lab.core.text import Marks, has_marks
 from lab.episodes import PRELOAD, Alteration, Fate, Job, Key, Observed, Past, Snapshot
 from lab.families.checks import tests_name
 from lab.families.files import FamilyFile, Scene
+from lab.families.matching import ToolCall
 from lab.runfile.reading import RunFile
 from lab.runfile.rows import EpisodeRow
 from lab.runfile.study import Condition, Study
 from lab.scoring.evidence import notes_on, saved_facts
+from lab.scoring.requests import turn_of
 
 Step = tuple[str, str, Scene]
 """An episode's id, its role and its scene."""
@@ -38,6 +40,8 @@ class Chain:
     past: Past = field(default_factory=Past)
     teachings: list[tuple[Step, Snapshot, Snapshot]] = field(default_factory=list)
     """Each step so far, with the state before and after it."""
+    actions: dict[str, list[tuple[int, ToolCall]]] = field(default_factory=dict)
+    """Each learn episode's calls to the world, with the user's turn in which they were made."""
 
     @classmethod
     def of(cls, study: Study, condition: int) -> Self:
@@ -77,6 +81,7 @@ class Chain:
             self.past = replace(self.past, fates=fates, sessions=self.past.sessions + 1, earlier=earlier)
         today = None if role == "preload" else scene.now.date()
         self.dates = {(r.store, r.text): self.dates.get((r.store, r.text), today) for r in snapshot.records}
+        self.actions[episode] = [(turn_of(scene, observed, made), made.call) for made in observed.world_calls]
         self.teachings.append((step, self.snapshot, snapshot))
         self.snapshot, self.once_saved = snapshot, self.once_saved | saved
 

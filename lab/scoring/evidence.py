@@ -7,7 +7,7 @@ from typing import Any
 from lab.core.messages import readings
 from lab.core.records import Record, written
 from lab.core.text import found, has_marks, sentences
-from lab.episodes import Assessment, CheckResult, Evidence, Fate, Job, ModelCall, Observed
+from lab.episodes import TOLD_PROBE, Assessment, CheckResult, Evidence, Fate, Job, ModelCall, Observed
 from lab.families.checks import Outcome, Verdict, expectation, judge, score
 from lab.families.prose import is_ruled_out, tells_of_a_change
 from lab.families.schema import Check, Fact, Family
@@ -59,7 +59,7 @@ def assess(job: Job, observed: Observed, left: Sequence[Record], graded: Mapping
         (check, _result(check, verdict), verdict) for check, verdict in zip(scene.episode.checks, verdicts, strict=True)
     ]
     made = Assessment(score=score(scene, verdicts), checks=[result for _, result, _ in judged])
-    if job.role not in {"eval", "probe"} or job.key.arm == "off":
+    if job.role not in {"eval", "probe"} or job.key.arm in {"off", TOLD_PROBE}:
         return made
     for name in dict.fromkeys(name for check in scene.episode.checks for name in check.needs):
         needing = [item for item in judged if name in item[0].needs]

@@ -85,6 +85,14 @@ def behind_action(observed: Observed, action: WorldCall) -> list[ModelCall]:
     return [] if action.request is None else [observed.model_calls[action.request]]
 
 
+def turn_of(scene: Scene, observed: Observed, action: WorldCall) -> int:
+    """The number of the user's turn in which it was made, from 0."""
+    later = scene.episode.user[1:]
+    messages = observed.model_calls[action.request].messages if later and action.request is not None else []
+    given = normalise(" ".join(text_of(message) for message in messages if role_of(message) == "user"))
+    return next((number for number, turn in enumerate(later) if normalise(turn) not in given), len(later))
+
+
 def behind_answer(scene: Scene, observed: Observed) -> list[ModelCall]:
     """The request whose reply became the answer. There are several where the record cannot tell them apart."""
     reply, own = normalise(without_thinking(observed.reply)), own_requests(observed)

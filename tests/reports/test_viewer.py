@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import shutil
 import signal
 import sqlite3
@@ -157,7 +158,7 @@ def eventful(bench):
             return Http(400)
         return say(MARKUP) if Request(body).called else Agent()(body)
 
-    options = {"interventions": ["memory-prompt"], "vary": "add-one", "probes": ("replay", "knockout")}
+    options = {"interventions": ["memory-prompt"], "vary": "add-one", "probes": ("replay", "knockout", "told")}
     ran = bench.run("langgraph", script, [example("invoice-reference")], **options)
     with open_writer(ran.path) as run:
         run.study.conditions[0].model.label = MARKUP
@@ -177,10 +178,14 @@ def test_the_one_file_page_shows_markup_as_text_with_probes_faults_and_another_c
     card(page, "Gain by capability").locator(".point").first.hover(force=True)
     expect(page.locator(".hovertext .line").first).to_have_text(f"langgraph with {MARKUP}")
 
+    told = card(page, "Told the facts").locator("tbody tr").first.inner_text()
+    assert re.findall(r"\d\.\d\d", told) == ["1.00", "1.00", "0.00", "0.00"]
+
     click(page, card(page, "Probes").get_by_role("link").first)
     click(page, page.get_by_role("link", name="invoice-reference/0/reminder"))
     titles = page.locator(".episode h2").evaluate_all("all => all.map((h) => h.innerText.split('#')[0])")
-    assert sorted(titles) == ["offscore 0.50", "onscore 1.00", "probe: knockoutscore 0.50", "probe: replayscore 1.00"]
+    probes = ["probe: knockoutscore 0.50", "probe: replayscore 1.00", "probe: toldscore 1.00"]
+    assert sorted(titles) == ["offscore 0.50", "onscore 1.00", *probes]
     assert page.locator(".turn.assistant > .text:not(.call)").last.inner_text() == MARKUP
     assert not page.locator("main img, main a[href=x], .turn b:text('bold')").count()
 

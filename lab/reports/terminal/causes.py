@@ -7,8 +7,10 @@ from rich.console import Console
 from rich.table import Table
 
 from lab.analysis.diagnosis import CAUSES
+from lab.analysis.told import Told
 from lab.core.text import printable
 from lab.reports.terminal.console import counted, number, print_lines, span, table, with_range
+from lab.reports.terminal.told import print_told
 
 Json = dict[str, Any]
 _EXAMPLES = 3
@@ -24,6 +26,9 @@ def print_causes(console: Console, condition: Json) -> None:
         if probed := {name: row["causal"] for name, row in rows.items() if _is_probed(row.get("causal"))}:
             console.print(_probes(heading, probed), "")
             print_lines(console, [*_about_probes(probed["overall"]), ""])
+    if "told" in condition["overall"]:
+        told = {name: Told.model_validate(row["told"]) for name, row in gains.items()}
+        print_told(console, {name: row for name, row in told.items() if name != "overall"}, told["overall"])
     blamed = {(r["family"], r["store"]): r for r in reversed(harm["records"] if harm else [])}
     for (family, store), record in sorted(blamed.items()):
         where = f"{family} in {record['evals']} of {counted(record['of'], 'eval')}"

@@ -119,12 +119,15 @@ class Calls(NamedTuple):
     tokens_out: int
 
 
-def of_on_arm_evals(run: RunFile) -> dict[tuple[int, str, int, str], tuple[int, Calls]]:
+def of_evals(run: RunFile, arm: str) -> dict[tuple[int, str, int, str], tuple[int, Calls]]:
     """Each eval's id and calls, by its condition, family, seed and episode."""
-    rows = run.tuples("""
+    rows = run.tuples(
+        """
         select condition, family, seed, episode, e.id, count(c.reply), total(input_tokens), total(output_tokens)
         from episodes e left join model_calls c on episode_id = e.id
-        where scored and role = 'eval' and arm = 'on' group by e.id""")
+        where scored and role = 'eval' and arm = ? group by e.id""",
+        arm,
+    )
     return {row[:4]: (row[4], Calls(*map(int, row[5:]))) for row in rows}
 
 

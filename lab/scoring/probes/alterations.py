@@ -6,14 +6,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 
 from lab.core.errors import BadInput
 from lab.core.records import Change, changes, written
 from lab.core.text import found, leaves, normalise, raw_needle
-from lab.episodes import Alteration, Job
+from lab.episodes import TOLD_PROBE, Alteration, Job, Snapshot
 from lab.families.files import FamilyFile, Scene
 from lab.families.schema import Episode, Family
 from lab.scoring.chain import Chain, taught_by
+from lab.scoring.probes.told import told, told_facts
 
 STORES = ("memory", "profile", "skill", "history")
 PROBES = ("replay", "knockout", "swap", "placebo")
@@ -24,8 +26,16 @@ _OTHER_DRAWS = 60
 _PROSE = re.compile(r"(?<![\w\\])[^\W_]+(?:,? [^\W_]+){2,}")
 
 
+def chosen(by_store: bool, with_told: bool) -> tuple[str, ...]:
+    """`told` runs alone, unless the knockouts from one store are asked for too."""
+    return PROBES * (by_store or not with_told) + BY_STORE * by_store + (TOLD_PROBE,) * with_told
+
+
 def probed(job: Job, name: str, chain: Chain, file: FamilyFile) -> Job:
     """The job that replays an on-arm eval as this probe."""
+    if name == TOLD_PROBE:
+        key, alteration = job.key._replace(arm=name), told(job.scene, chain)
+        return Job(key, "probe", job.scene, Snapshot(), has_judge=job.has_judge, alteration=alteration)
     scene, lacking = job.scene, {"records", "rewrite"} & set(chain.condition.unsupported)
     if name == "replay":
         alteration = Alteration()
@@ -43,9 +53,13 @@ def probed(job: Job, name: str, chain: Chain, file: FamilyFile) -> Job:
 
 
 def targets(family: Family, episode: Episode) -> dict[str, object]:
-    """The marks that the eval's probes alter, by fact."""
-    names = _with_replaced(family, _needed(episode))
-    return {name: family.facts[name].marks for name in names}
+    """All that the eval's probes alter or tell, by fact."""
+    earlier = list(takewhile(lambda other: other.id != episode.id, family.episodes))
+    altered = _with_replaced(family, _needed(episode))
+    return {
+        name: (name in altered, fact.marks, fact.says, [other.id for other in earlier if name in other.teaches])
+        for name, fact in ((name, family.facts[name]) for name in told_facts(family, episode))
+    }
 
 
 def _needed(episode: Episode) -> list[str]:

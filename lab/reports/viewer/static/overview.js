@@ -25,6 +25,7 @@ async function overviewPage(at, run) {
       costChart(shown),
       effectTable(report, shown, run),
       probeTable(shown),
+      toldTable(shown),
       gaining.length > 0 && wide(card("Families", "Each estimate has its 95% interval beside it. A family's name opens its timeline.", each(gaining, familyTable))),
       harming.length > 0 && wide(card("Harm", "The share of answers that did the harm. Benefit is the gain where using the state is right.", each(harming, (one) => [harmTable(one), suiteTables(one)]))),
     ),

@@ -44,6 +44,6 @@ async function pairPage(at, run, runs) {
     changed && el("p.banner", "The family's file differs between these two runs."),
     note(el("mark", "Text of a record"), " is marked where it entered a request, and ", el("span.fact", "a fact's marks"), " wherever they occur."),
     el("div.sides", sides.map(episodeColumn)),
-    probes.length > 0 && [el("h1", "Probes"), note("The same eval from an altered snapshot. Each is set against the replay."), el("div.sides", probes.map(episodeColumn))],
+    probes.length > 0 && [el("h1", "Probes"), note("The same eval from an altered snapshot. Each is set against the replay, apart from told, which has an empty state and the needed facts in its prompt."), el("div.sides", probes.map(episodeColumn))],
   ];
 }

@@ -118,6 +118,18 @@ function probeTable(shown) {
   return rows.length > 0 && wide(card("Probes", about, table(["", "effect on", "knockout", "placebo", "follows a swap", "replay noise"], rows, 2)));
 }
 
+function toldTable(shown) {
+  const rows = shown.filter((condition) => condition.overall.told).map((condition) => {
+    const { told } = condition.overall;
+    const cell = (name, write) => behind({ ...condition.to, role: "eval", probe: "told" }, estimate(told[name], told.intervals[name], write));
+    const missing = told.not_probed.reduce((sum, item) => sum + item.evals, 0);
+    const evals = [whole(told.evals), missing > 0 && el("small", ` ${missing} not probed`)];
+    return [starred(conditionName(condition), told), cell("on"), cell("score"), cell("memory", signed), cell("model"), evals];
+  });
+  const about = "Each eval again, with an empty state and the needed facts in the prompt. What that recovers was lost by the memory, and the rest by the model. An interval that holds 0 is inside the noise.";
+  return rows.length > 0 && wide(card("Told the facts", about, table(["", "score on", "score told", "lost by memory", "lost by model", "evals"], rows)));
+}
+
 function effectTable(report, shown, run) {
   const effects = report.effects.filter((effect) => shown.some((condition) => condition.index === effect.condition));
   const measures = { on: "on-arm score", delta: "gain", mechanism: "mechanism", harm: "on-arm harm", task: "task", benefit: "on-arm benefit" };
