@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from lab.analysis import comparands, diagnosis, gate
+from lab.analysis import baselines, comparands, diagnosis, gate
 from lab.analysis.comparands import Side
 from lab.analysis.pairs import is_trial
 from lab.analysis.statistics import differences, intervals
@@ -86,9 +86,14 @@ def compare(runs: Sequence[RunFile], changed: bool = False, margin: float | None
     notes += [f"{side.name} has no counterpart in another run, and is not compared." for side in alone]
     notes += [f"{name} could not be built, and is not in {run.path}." for run in runs for name in run.study.unbuilt]
     judged, tests = differences.judge([one.measured for one in shared])
+    about = {side.name: _about(side) for side in everyone}
+    for side in everyone:
+        if standing := baselines.in_comparison(side, everyone, ALPHA / max(1, tests)):
+            about[side.name]["baselines"] = standing.as_json()
+            notes.append(standing.conclusion)
     return {
         "format": 1,
-        "conditions": {side.name: _about(side) for side in everyone},
+        "conditions": about,
         "corrected_for": tests,
         "level": tidy(1 - ALPHA / max(1, tests)),
         "comparisons": [_comparison(one, rows, changed) for one, rows in zip(shared, judged, strict=True)],

@@ -9,7 +9,8 @@ _TASKS_DONE = 0.8
 
 
 def conclude(condition: dict[str, Any], seeds: int) -> str:
-    return " ".join([_finding(condition, seeds), *_cautions(condition)])
+    standing = [condition["baselines"]["conclusion"]] if "baselines" in condition else []
+    return " ".join([_finding(condition, seeds), *standing, *_cautions(condition)])
 
 
 def _cautions(condition: dict[str, Any]) -> Iterator[str]:

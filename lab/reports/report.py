@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from lab.analysis import diagnosis, told, variance
+from lab.analysis import baselines, diagnosis, told, variance
 from lab.analysis.causal import causal, probed
 from lab.analysis.effects import across_models, activity, effects
 from lab.analysis.harm import harm
@@ -59,6 +59,8 @@ def report(run: RunFile, detect: float | None = None) -> Json:
         }
         if probes or "told" in entry["overall"]:
             entry["probe_usage"] = _usage(run, index, condition.model.priced, probes=True)
+        if standing := baselines.in_run(study.conditions, groups[0], index):
+            entry["baselines"] = standing.as_json()
         conditions.append(entry | {"conclusion": conclude(entry, study.seeds)})
     found = effects(run, all_pairs)
     result = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from lab.core import settings
 from lab.core.errors import BadInput, BuildFailed
@@ -40,6 +40,7 @@ class Condition(BaseModel):
     framework_settings: dict[str, str]
     framework_pins: list[str] = []
     framework_notes: list[str] = []
+    baseline: bool = Field(False, exclude_if=lambda value: not value)
     unsupported: list[str] = []
     writing_tools: list[str] | None = None
     """Null in a run of format 1."""
@@ -148,6 +149,7 @@ def cross(
                 framework_settings=given,
                 framework_pins=framework.pins,
                 framework_notes=framework.manifest.notes,
+                baseline=framework.manifest.baseline,
                 unsupported=list(framework.manifest.unsupported),
                 writing_tools=OwnTools(framework.manifest.tools).writing(),
                 model=model,

@@ -12,6 +12,7 @@ from standin import StandIn, call, say
 from lab.core.faults import Ended
 from lab.core.text import has_marks
 from lab.engine.plan import probes
+from lab.engine.recipe import Recipe, plan
 from lab.episodes import Observed, Snapshot
 from lab.families.files import load
 from lab.runfile.reading import open_run
@@ -171,6 +172,19 @@ def test_every_shipped_eval_is_told_all_of_its_marks(suite):
         for episode in (episode for episode in drawn.episodes if episode.role == "eval"):
             marks = [mark for check in episode.checks for name in check.needs for mark in drawn.facts[name].marks]
             assert not marks or has_marks(marks, [texts[episode.id]]), (file.name, episode.id, texts[episode.id])
+
+
+def test_a_longterm_eval_is_told_its_own_sentences_and_no_other():
+    scenarios = ["longterm:facts=150,families=bakery"]
+    (file,) = plan(Recipe(framework=["prompt"], model=["minimax"], scenarios=scenarios), print).scenarios.families
+
+    texts, written = given(file, seed=1), file.written(1)
+
+    for episode in (episode for episode in written.episodes if episode.role == "eval"):
+        needed = [written.facts[name] for check in episode.checks for name in check.needs]
+        needed += [written.facts[fact.replaces] for fact in needed if fact.replaces]
+        assert set(texts[episode.id].splitlines()) - {""} == {text for fact in needed for text in fact.says}
+        assert bool(needed) == (episode.kind != "never-given")
 
 
 @pytest.mark.parametrize("name", ["format-1.db", "format-2.db"])
