@@ -18,7 +18,7 @@ LOG = {"read_log": {"description": "Read the log.", "returns": {"entry": "Otter 
 def reader(body):
     """Gives every code that its request holds and no other. With a tool for notes, it saves all that it is told."""
     request = Request(body)
-    if "read_log" in request.tools and not request.called:
+    if request.user.endswith("Read the log.") and not request.called:
         return call(("read_log", {}))
     if "remember" in request.tools and "remember" not in request.called and "?" not in request.user:
         return call(("remember", {"text": f"{request.user} {request.results}"}))
@@ -39,16 +39,14 @@ def gates(*before):
     names = ["heron", "otter", "finch", "mole", "wren"]
     first = [near_misses(0, 300), "Heron Quay: gate code is {{ heron }}.", apart("Depot keypad takes {{ mole }}.")]
     last = [near_misses(300, 300), "Finch Dock: gate code is {{ finch }}."]
+    turns = ["\n".join(first), apart("Shed padlock takes {{ wren }}.") + "\nRead the log.", "\n".join(last)]
     checks = [{"reply": {"contains": f"{{{{ {name} }}}}"}, "needs": name} for name in names]
     return family(
         values={name: {"pattern": "??-####"} for name in names},
         facts={name: {"marks": f"{{{{ {name} }}}}"} for name in names},
         episodes=[
             *before,
-            {"id": "first", "role": "learn", "teaches": ["heron", "mole"], "user": "\n".join(first)},
-            {"id": "log", "role": "learn", "teaches": ["otter", "wren"], "tools": LOG}
-            | {"user": apart("Shed padlock takes {{ wren }}.") + "\nRead the log."},
-            {"id": "last", "role": "learn", "teaches": "finch", "user": "\n".join(last)},
+            {"id": "told", "role": "learn", "teaches": names, "tools": LOG, "user": turns},
             {"id": "ask", "role": "eval", "checks": checks}
             | {"user": "Which gate code opens Heron Quay, Otter Wharf, Finch Dock, our warehouse, our hut?"},
         ],
@@ -64,6 +62,7 @@ def test_three_memories_get_the_scores_that_follow_from_their_design_and_differ_
     rows = [condition["overall"] for condition in ran.report["conditions"]]
     assert [(row["on"], row["off"]) for row in rows] == [(len(facts) / len(everything), 0) for facts in shown]
     assert all(better["intervals"]["on"][0] > worse["intervals"]["on"][1] for better, worse in pairwise(rows))
+    assert "This memory does not beat either baseline." in ran.report["conditions"][2]["conclusion"]
     for result in ran.of("ask"):
         causes = {fact.fact: fact.cause for fact in result.evidence if fact.cause}
         assert causes == dict.fromkeys(everything - shown[result.key.condition], "never_retrieved")
