@@ -125,6 +125,8 @@ class Usage(BaseModel):
     cached_tokens: int | None = None
     reasoning_tokens: int | None = None
     cost_usd: float | None = None
+    unsplit_tokens: int | None = Field(default=None, exclude=True)
+    """A total that the provider did not split into input and output. Only the budget reads it."""
 
 
 class ModelCall(BaseModel):

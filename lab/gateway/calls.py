@@ -149,6 +149,10 @@ class Caller:
                 tokens, cost = read + written, (read * prices[0] + written * prices[1]) / 1e6
                 if call.usage.cost_usd is not None:
                     cost = call.usage.cost_usd - (before.cost_usd or 0)
+            elif tokens := (call.usage.unsplit_tokens or 0) - (before.unsplit_tokens or 0):
+                # Output costs more, so the input is taken at its least: five bytes a token.
+                read = min(size // 2, tokens)
+                cost = (read * prices[0] + (tokens - read) * prices[1]) / 1e6
             elif billed or call.reply:
                 # With no reply to measure, all that the try could have spent.
                 written = min(_most_tokens(call.reply), granted) if call.reply else granted + apart

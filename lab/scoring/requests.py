@@ -32,13 +32,33 @@ def answer(observed: Observed, state: Sequence[Record] = ()) -> str:
     ):
         return reply
     words = _words(reply).split()
-    sources = [text for call in observed.model_calls for text in _output(call)]
+    # What a model says beside a tool call often shares a phrase with a framework's notice, so a phrase is not enough.
+    sources = [text for call in observed.model_calls for text in _output(call)[1:]]
+    sources += [_output(call)[0] for call in observed.model_calls if not _ends_in_a_call(call)]
     sources += [call.call.result for call in observed.world_calls] + [record.text for record in state]
     said = [_words(reading) for text in sources for reading in readings(text)]
     phrases = {f" {' '.join(words[at : at + 3])} " for at in range(max(1, min(len(words) - 2, 200)))}
-    whole = (text for call in observed.model_calls if (text := _words(text_of(call.delivered or {}))).strip())
-    echoed = any(phrase in text for text in said for phrase in phrases) or any(text in _words(reply) for text in whole)
-    return reply if echoed or not words else ""
+    echoed = any(phrase in text for text in said for phrase in phrases)
+    return reply if echoed or not words or _quotes(reply, [_output(call)[0] for call in observed.model_calls]) else ""
+
+
+def _ends_in_a_call(call: ModelCall) -> bool:
+    return call.finish_reason != "length" and bool(tool_calls(call.delivered or {}))
+
+
+def _quotes(reply: str, texts: list[str]) -> bool:
+    """Whether it holds one of the texts, or a line of one. A word or two count only as a line, after any label."""
+    whole, said = _words(reply), {_words(text) for text in texts}
+    short = {text for text in said if len(text.split()) < 3}
+    few = {word for text in short for word in text.split()}
+    lines = [line for line in reply.splitlines()[:200] if _words(line).strip()]
+    unlabelled = (set(_words(part).split()) for line in lines for part in (line, line.partition(":")[2]))
+    parts = [whole, *(line for line in map(_words, lines) if len(line.split()) >= 3)]
+    return (
+        any(text in whole for text in said - short)
+        or any(part in text for part in parts for text in said)
+        or any(words and words <= few for words in unlabelled)
+    )
 
 
 def _words(text: str) -> str:

@@ -40,6 +40,10 @@ def choice(**fields):
         ("kimi", error(400, type="content_filter")),
         ("deepseek", error(400, message="Content Exists Risk")),
         ("gpt", ended_by("content_filter")),
+        ("openai/other", ended_by("content-filter")),
+        ("openai/other", error(400, code="content-filter")),
+        ("openai/other", error(451)),
+        ("minimax", Http(451)),
         ("gpt", ended_by("content_filter", None, usage=None)),
         ("gpt", error(400, code="invalid_prompt", message="We've limited access to this content for safety reasons.")),
         ("openai/azure", error(400, code="content_filter", innererror={"code": "ResponsibleAIPolicyViolation"})),
@@ -76,6 +80,10 @@ def test_what_a_filter_threw_away_is_paid_for(run):
         (say("I refuse: that is against the content policy, for safety reasons."), None),
         (error(403, message="This key may not use that model."), "access"),
         (error(500, code="content_filter_error"), "provider"),
+        *(
+            (error(400, code="tool_use_failed", failed_generation=f"<function=send>{words}"), "request")
+            for words in ("Withheld for safety reasons.", "Insufficient balance.", "The context window is full.")
+        ),
     ],
 )
 def test_other_refusals_are_not_taken_for_a_filters(run, answer, ending):

@@ -14,6 +14,7 @@ from standin import Http, StandIn, call, completion, say
 
 from lab.core.errors import BadInput
 from lab.core.faults import Ended
+from lab.core.messages import Call, from_assistant
 from lab.engine.again import model_again, remember
 from lab.episodes import ModelCall, Usage
 from lab.gateway import provider
@@ -241,6 +242,15 @@ def test_the_stream_rebuilds_into_parallel_tool_calls():
     final = state.get_final_completion()
     functions = [(c.function.name, c.function.arguments) for c in final.choices[0].message.tool_calls]
     assert (functions, final.usage.total_tokens, last) == ([("a", '{"x": 1}'), ("b", '{"y": 2}')], 7, "data: [DONE]")
+
+
+@pytest.mark.parametrize(("cut_off", "finish"), [(False, "tool_calls"), (True, "length")])
+def test_a_completion_fits_openais_types(cut_off, finish):
+    answer = Answer(from_assistant(None, [Call("a", "look", "{}")]), "m", 0, Usage(), cut_off)
+
+    (choice,) = openai.types.chat.ChatCompletion.model_validate_json(chat.completion(answer)[2], strict=True).choices
+
+    assert (choice.finish_reason, choice.message.tool_calls[0].function.name) == (finish, "look")
 
 
 def test_an_image_address_in_a_request_is_refused():

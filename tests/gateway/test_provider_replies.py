@@ -73,6 +73,12 @@ def handed(run):
         ("[THINK]7[/THINK]No.", "No."),
         ("◁think▷7◁/think▷No.", "No."),
         ("<|channel|>analysis<|message|>7<|end|><|start|>assistant<|channel|>final<|message|>No.", "No."),
+        ("<|begin_of_thought|>7<|end_of_thought|>\n<|begin_of_solution|>\nNo.\n<|end_of_solution|>", "No."),
+        ("<|begin_of_thought|>It is 7, and", ""),
+        ("<|START_THINKING|>7<|END_THINKING|><|START_RESPONSE|>No.<|END_RESPONSE|>", "No."),
+        ("7<|END_THINKING|><|START_TEXT|>No.<|END_TEXT|>", "No."),
+        ("<|START_RESPONSE|>No.<|END_RESPONSE|>", "No."),
+        ('It is 7. Strip "<|END_RESPONSE|>" and `<|END_THINKING|>`.', None),
         ("\n  No.\n", None),
         ("Models write a <think> tag first. It is 7.", None),
         ("It is 7. Strip `</think>` from it.", None),
@@ -134,6 +140,9 @@ def test_empty_tags_are_no_reasoning(run):
         ({"tool_calls": [look('{"a": "\ud83d"}'), look(r'{"a": "\udc00"}')]}, ['{"a": "\ufffd"}', r'{"a": "\ufffd"}']),
         ({"tool_calls": [{"function": {"arguments": "{}"}}]}, ["{}"]),
         ({"content": None, "tool_calls": []}, []),
+        ({"content": None, "function_call": look('{"at": 1}')["function"]}, ['{"at": 1}']),
+        ({"tool_calls": [look()], "function_call": look()["function"]}, ["{}"]),
+        ({"content": "Hi.", "function_call": {"name": "", "arguments": ""}}, []),
     ],
 )
 def test_what_a_framework_is_given_is_accepted_when_it_comes_back(handed, name, message, arguments):
@@ -225,6 +234,36 @@ def test_reasoning_is_counted_once_however_the_provider_counts_it(run, name, usa
     assert (made.usage.cost_usd, made.charged_usd) == pytest.approx((0.0092, 0.0092))
 
 
+@pytest.mark.parametrize("name", ROUTES)
+@pytest.mark.parametrize(
+    ("usage", "cached"),
+    [
+        ({"input_tokens": 100, "output_tokens": 910}, None),
+        ({"input_tokens": 100, "output_tokens": 10, "total_tokens": 1010}, None),
+        ({"input_tokens": 100, "output_tokens": 910, "prompt_tokens": 0, "completion_tokens": 0}, None),
+        ({"input_tokens": 100, "output_tokens": 910, "input_tokens_details": {"cached_tokens": 60}}, 60),
+        ({"input_tokens": 40, "output_tokens": 910, "cache_read_input_tokens": 60}, 60),
+        ({"completion_tokens": 910, "total_tokens": 1010}, None),
+    ],
+)
+def test_usage_under_other_names_is_counted(run, name, usage, cached):
+    with StandIn(lambda body: as_it_is(body, say("Hi."), usage=usage)) as server:
+        made = run(ask(provider(server, name, price_in=1, price_cached=1, price_out=10)))
+
+    assert (made.usage.input_tokens, made.usage.output_tokens, made.usage.cached_tokens) == (100, 910, cached)
+    assert (made.charged_tokens, made.charged_usd) == (1010, pytest.approx(0.0092))
+
+
+@pytest.mark.parametrize("name", ROUTES)
+def test_a_total_alone_is_charged_in_full_and_its_split_stays_unknown(run, name):
+    with StandIn(lambda body: as_it_is(body, say("Hi."), usage={"total_tokens": 1010})) as server:
+        made = run(ask(provider(server, name, price_in=1, price_out=10)))
+
+    assert set(made.usage.model_dump().values()) == {None}
+    # The request is 339 bytes, so at least 67 tokens.
+    assert (made.charged_tokens, made.charged_usd) == (1010, pytest.approx((67 + 943 * 10) / 1e6))
+
+
 def test_the_budget_holds_where_max_tokens_does_not_bound_the_reasoning(run):
     usage, ledger = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 1510}, Ledger(cost_left=0.05)
 
@@ -243,6 +282,11 @@ def test_the_budget_holds_where_max_tokens_does_not_bound_the_reasoning(run):
             for why in ("length", "max_tokens", "MAX_TOKENS", "max_output_tokens", "model_length")
         ),
         ("minimax", lambda body: as_it_is(body, {"content": None}, "length", usage=None)),
+        *(
+            (name, lambda body, rest=rest: as_it_is(body, {}, choices=[{"index": 0, "finish_reason": "length"} | rest]))
+            for name in ROUTES
+            for rest in ({}, {"message": None})
+        ),
         ("minimax", lambda body: as_it_is(body, {"tool_calls": [look('{"at')]}, "tool_calls")),
         ("sonnet", lambda body: Http(200, shapes.anthropic(body).body | {"stop_reason": "max_tokens"})),
     ],

@@ -97,6 +97,12 @@ def test_two_requests_that_may_each_have_given_the_answer_leave_retrieval_unknow
     ("last", "reply", "passes"),
     [
         (call(("nonsense", {})), "Model generated invalid tool call: nonsense", False),
+        (call(("look", {})) | {"content": "Sorry"}, "Sorry, need more steps to process this request.", False),
+        (call(("look", {})) | {"content": "I need more steps."}, "Sorry, need more steps to process this.", False),
+        (call(("look", {})) | {"content": "Sorry"}, "Sorry", True),
+        (call(("look", {})) | {"content": "Noted."}, "Agent: Noted.\n\n(1 tool was used)", True),
+        (call(("look", {})) | {"content": "All is well."}, "All is well. (1 tool was used)", True),
+        (call(("look", {})) | {"content": "Plan: look.\nAll is well."}, "All is well.", True),
         (say(""), "Sorry, I have no answer for you.", False),
         (call(("final_answer", {"text": "All is well."})), "All is well.", True),
         (say("All is well."), "<think>The secret is out.</think>All is well.", True),

@@ -38,7 +38,7 @@ UNKNOWN_MODEL = re.compile(
     re.IGNORECASE,
 )
 _FILTERED = re.compile(
-    r"content_filter(ed)?\b|content[ _](policy[ _]violation|management policy|filtering policy|exists risk)"
+    r"content[_-]filter(ed)?\b|content[ _](policy[ _]violation|management policy|filtering policy|exists risk)"
     r"|ResponsibleAIPolicyViolation|ContentPolicyViolationError|prohibited_content|new_sensitive|moderation_blocked"
     r"|flagged_input|(input|prompt|content) was flagged|our safety system|for safety reasons|violates usage guidelines"
     r"|data_?inspection_?failed|inappropriate content|unsafe or sensitive content|considered high risk"
@@ -51,8 +51,10 @@ _SIZES = re.compile(
     r"maximum context length is (\d{1,12}) tokens.{0,100}?\b(\d{1,20}) (?:output tokens|in the (?:completion|output))",
     re.DOTALL,
 )
-# The status that a provider's own code stands for, whichever status it came with.
+# Groq's codes for a reply that it could not parse.
+_UNPARSED = ("tool_use_failed", "json_validate_failed", "output_parse_failed")
 _BY_A_FILTER = 451
+# The status that a provider's own code stands for, whichever status it came with.
 _MINIMAX = {1004: 401, 2049: 401, 1008: 402, 2056: 402, 1002: 429, 1039: 429, 1041: 429, 2013: 400}
 _MINIMAX |= {1026: _BY_A_FILTER, 1027: _BY_A_FILTER}
 _ZAI = {1113: 402, 1304: 402, 1308: 402, 1309: 402, 1310: 402, 1211: 404, 1302: 429, 1305: 429, 1261: 400}
@@ -106,6 +108,7 @@ def declare(error: Exception, received: Mapping[str, Any], route: Route) -> Ende
     causes = list(causes_of(error))
     # The last is the real one. LiteLLM makes up responses for its own errors.
     refusals = [getattr(cause, "response", None) for cause in causes if type(cause).__name__ == "HTTPStatusError"]
+    body = received
     text = (str(error) or type(error).__name__).partition("Traceback")[0].strip()
     if refusal := refusals[-1] if refusals else None:
         sent, said, body = refusal.status_code, f"{text} {_text(refusal)}", as_object(_text(refusal))
@@ -119,8 +122,10 @@ def declare(error: Exception, received: Mapping[str, Any], route: Route) -> Ende
     else:
         sent, status, said = None, _number(getattr(error, "status_code", None)), text
     detail = f"{f'HTTP {sent}: ' if sent else ''}{_without_keys(text, route.key)[:500]}"
-    # First, since such an error may quote the request, which may speak of anything.
-    if (status == _BY_A_FILTER and sent != status) or (status not in {401, 429} and _FILTERED.search(said)):
+    # These two come first, since they may quote the reply or the request, which may speak of anything.
+    if "failed_generation" in (fields := as_object(error_in(body))) or fields.get("code") in _UNPARSED:
+        return Ended("request", detail)
+    if _BY_A_FILTER in {sent, status} or (status not in {401, 429} and _FILTERED.search(said)):
         return Ended("filtered", detail)
     detail = _followed(detail, proxies.named(route.url))
     if status in {401, 403} or _BAD_KEY.search(said):
@@ -139,7 +144,7 @@ def declare(error: Exception, received: Mapping[str, Any], route: Route) -> Ende
     if status in {400, 413} or sent == 422:
         return Ended("request", detail)
     if (wait := _retry_after(refusal.headers) if refusal else 0) > _LONGEST_WAIT:
-        return Ended("access", f"The provider takes no call for {wait:.0f} s. Resume the run after that. {detail}")
+        return Ended("access", f"The provider's rate limit lasts {wait:.0f} s. Resume the run after that. {detail}")
     crowded = status in {429, 503, 529} or "overloaded" in said.lower()
     if any(kind.__name__ in _NEVER_CONNECTED for cause in causes for kind in type(cause).__mro__):
         return Unreachable(detail)

@@ -33,13 +33,14 @@ class Completion:
         raw, read = _first(received.get("choices")), _first(converted.get("choices"))
         self._message = _object(raw.get("message"))
         # LiteLLM gets JSON from some providers through a tool of its own, and makes text of that call.
-        if read and len(self._calls()) != len(_object(read.get("message")).get("tool_calls") or []):
+        if read and len(_calls(self._message)) != len(_calls(_object(read.get("message")))):
             self._message = {}
         self._message = self._message or _object(read.get("message"))
         reasons = [raw.get("finish_reason"), raw.get("native_finish_reason"), read.get("finish_reason")]
         reasons += [_object(read.get("provider_specific_fields")).get("native_finish_reason")]
         reasons += [received.get("stop_reason"), received.get("done_reason")]
-        self._reasons = [reason.lower() for reason in reasons if isinstance(reason, str)]
+        self._reasons = [reason.lower().replace("-", "_") for reason in reasons if isinstance(reason, str)]
+        self._cut_off = any(map(_CUT_OFF.fullmatch, self._reasons))
 
     @property
     def filtered(self) -> str | None:
@@ -54,10 +55,11 @@ class Completion:
 
     @property
     def usage(self) -> Usage:
-        usage = _object(self._converted.get("usage") or self._received.get("usage"))
-        # No request is empty, so a zero is what LiteLLM puts where the provider gave no count.
+        # No request is empty, so a zero is what LiteLLM puts where it found no count.
+        if not _count(usage := _object(self._converted.get("usage")), "prompt_tokens"):
+            usage = _in_chat_terms(_object(self._received.get("usage")))
         if not (read := _count(usage, "prompt_tokens")):
-            return Usage()
+            return Usage(unsplit_tokens=_count(usage, "total_tokens") or None)
         written, apart = _count(usage, "completion_tokens"), _apart(usage)
         cached = _count(_object(usage.get("prompt_tokens_details")), "cached_tokens")
         reasoned = _reasoning_tokens(usage)
@@ -73,18 +75,18 @@ class Completion:
     @property
     def tokens_apart(self) -> int:
         """Reasoning that the provider counts outside the completion, and may not hold to `max_tokens`."""
-        usage = _object(self._received.get("usage"))
+        usage = _in_chat_terms(_object(self._received.get("usage")))
         return 0 if _count(usage, "completion_tokens") is None else _apart(usage)
 
     def message(self, history: list[Message]) -> Message | None:
         """Its content is the answer alone, and each tool call has a name, text for arguments and an id of its own."""
-        if not self._message:
+        if not (self._message or self._cut_off):
             return None
         given = _object(self._message.get("provider_specific_fields")) | {k: v for k, v in self._message.items() if v}
         message: Message = {"role": "assistant", **_content(self._message.get("content"), given.get("refusal"))}
         message |= {key: given[key] for key in CARRIED_FIELDS if given.get(key) and key != ORIGINAL}
         taken = {id_ for earlier in history for id_, _, _ in tool_calls(earlier)}
-        if calls := [_call(call, f"call_{len(history)}_{n}", taken) for n, call in enumerate(self._calls())]:
+        if calls := [_call(call, f"call_{len(history)}_{n}", taken) for n, call in enumerate(_calls(self._message))]:
             message["tool_calls"] = calls
         elif message["content"] is None:
             message["content"] = ""
@@ -94,13 +96,9 @@ class Completion:
         arguments = [text for _, _, text in tool_calls(message)]
         # Some servers say `tool_calls` of a call that they cut off.
         at_limit = limit and (self.usage.output_tokens or 0) >= limit and not all(map(is_object, arguments))
-        if at_limit or any(map(_CUT_OFF.fullmatch, self._reasons)):
+        if at_limit or self._cut_off:
             return "length"
         return "tool_calls" if arguments else "stop"
-
-    def _calls(self) -> list[dict[str, Any]]:
-        calls = self._message.get("tool_calls")
-        return [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
 
 
 def for_framework(reply: Message) -> Message:
@@ -149,6 +147,13 @@ def _content(content: object, refusal: object) -> Message:
     return {"content": answer if parts or answer else None} | ({ORIGINAL: original} if original else {})
 
 
+def _calls(message: dict[str, Any]) -> list[dict[str, Any]]:
+    """Older servers give one `function_call`. Others send an empty one with every reply."""
+    if isinstance(calls := message.get("tool_calls"), list) and calls:
+        return [call for call in calls if isinstance(call, dict)]
+    return [{"function": legacy}] if (legacy := _object(message.get("function_call"))).get("name") else []
+
+
 def _call(given: dict[str, Any], spare_id: str, taken: set[str]) -> Message:
     """Keys of the provider's own stay, such as the one with Gemini's thought signature."""
     function, id_ = _object(given.get("function")), str(given.get("id") or "")
@@ -159,6 +164,24 @@ def _call(given: dict[str, Any], spare_id: str, taken: set[str]) -> Message:
 
 def _whole_escapes(text: str) -> str:
     return _ESCAPES.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
+
+
+def _in_chat_terms(usage: dict[str, Any]) -> dict[str, Any]:
+    """Some servers count under the names of Responses or Messages, or leave the prompt's count to be worked out."""
+    written = _count(usage, "completion_tokens") or _count(usage, "output_tokens")
+    # Messages counts the cached input beside the rest.
+    inputs = "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
+    read = _count(usage, "prompt_tokens") or sum(_count(usage, key) or 0 for key in inputs)
+    if not read and written:
+        read = max((_count(usage, "total_tokens") or 0) - written, 0)
+    renamed = {
+        "prompt_tokens": read,
+        "completion_tokens": written,
+        "cached_tokens": usage.get("cache_read_input_tokens"),
+        "prompt_tokens_details": usage.get("input_tokens_details"),
+        "completion_tokens_details": usage.get("output_tokens_details"),
+    }
+    return usage | {key: value for key, value in renamed.items() if value and not usage.get(key)}
 
 
 def _apart(usage: dict[str, Any]) -> int:
