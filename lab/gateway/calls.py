@@ -121,23 +121,23 @@ class Caller:
     @asynccontextmanager
     async def _paying(self, call: ModelCall, provider: Provider, size: int, most: int) -> AsyncIterator[int]:
         """Holds one try's place at the provider and its share of the budget, and gives its limit on output."""
-        model, apart = provider.model, provider.tokens_apart
+        model, extra = provider.model, provider.extra_reasoning
         prices = model.settings.price_in or 0, (model.settings.price_out or 0) if most else 0
-        claim = Claim(self._owner, uuid.uuid4().hex, size, max(most, 1) + apart, *prices, model.address)
+        claim = Claim(self._owner, uuid.uuid4().hex, size, max(most, 1) + extra, *prices, model.address)
         try:
             granted = await self._budget.reserve(claim)
         except asyncio.CancelledError:
             await asyncio.shield(self._budget.settle(claim.id, 0, 0))
             raise
-        if granted <= apart:
+        if granted <= extra:
             await asyncio.shield(self._budget.settle(claim.id, 0, 0))
             raise Ended("budget")
-        before, granted, load, billed = call.usage, min(granted - apart, most), Load(), False
+        before, granted, load, billed = call.usage, min(granted - extra, most), Load(), False
         try:
             yield granted
             load, billed = Load(answered=True), True
         except Failed as failed:
-            load, billed = Load(crowded=failed.crowded, wait=failed.wait), failed.billed
+            load, billed = Load(overloaded=failed.overloaded, wait=failed.wait), failed.billed
             raise
         except asyncio.CancelledError:
             billed = True  # the provider may finish it all the same
@@ -155,7 +155,7 @@ class Caller:
                 cost = (read * prices[0] + (tokens - read) * prices[1]) / 1e6
             elif billed or call.reply:
                 # With no reply to measure, all that the try could have spent.
-                written = min(_most_tokens(call.reply), granted) if call.reply else granted + apart
+                written = min(_most_tokens(call.reply), granted) if call.reply else granted + extra
                 tokens, cost = size + written, claim.cost(written)
             call.charged_tokens += tokens
             call.charged_usd += cost

@@ -48,7 +48,7 @@ async def try_out(model: Model, key: str | None) -> AsyncIterator[Finding]:
             yield "problem", "tool call", f"it gave {said!r}. Check that the model and its server can call tools."
     except Ended as ended:
         yield "problem", step, f"{ENDINGS[ended.ending].meaning}: {ended.detail}"
-    for finding in _habits(model, [call for call in caller.calls if call.reply]):
+    for finding in _reply_findings(model, [call for call in caller.calls if call.reply]):
         yield finding
 
 
@@ -60,7 +60,7 @@ async def _ask(caller: Caller, messages: list[Message]) -> Message:
     return call.reply
 
 
-def _habits(model: Model, calls: list[ModelCall]) -> list[Finding]:
+def _reply_findings(model: Model, calls: list[ModelCall]) -> list[Finding]:
     if not calls:
         return []
     reasons = any(has_reasoning(call.reply or {}) or call.usage.reasoning_tokens for call in calls)
@@ -70,7 +70,7 @@ def _habits(model: Model, calls: list[ModelCall]) -> list[Finding]:
     if read := sum(call.usage.input_tokens or 0 for call in calls):
         found += [("ok", "usage", f"{read} tokens in, {sum(call.usage.output_tokens or 0 for call in calls)} out")]
     else:
-        found += [("absent", "usage", "is not reported, so a budget goes by estimates")]
+        found += [("absent", "usage", "is not reported, so the budget uses estimates")]
     if model.priced:
         return [*found, ("ok", "price", f"this check cost ${sum(call.charged_usd for call in calls):.5f}")]
     return [*found, ("absent", "price", "is not known. --max-cost needs price_in= and price_out=")]

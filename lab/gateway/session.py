@@ -23,7 +23,7 @@ from lab.gateway.protocols.backend import Answer, Prompt
 from lab.gateway.provider import Provider
 from lab.gateway.provider.replies import for_framework
 from lab.interventions.active import Active, Shared
-from lab.interventions.hooks import Again, Hooks
+from lab.interventions.hooks import Hooks, Reprompt
 from lab.interventions.interface import Record, Request
 from lab.interventions.loading import Plugin
 from lab.sandbox.pipe import HttpReply
@@ -110,7 +110,7 @@ class Gateway:
             raise
 
     async def complete(self, prompt: Prompt) -> Answer | None:
-        messages = [self._steadied(m) if role_of(m) == "user" else m for m in prompt.messages]
+        messages = [self._without_volatile(m) if role_of(m) == "user" else m for m in prompt.messages]
         housekeeping = self._is_housekeeping(messages)
         background, telling = self.settling or housekeeping, None if housekeeping else self.hooks.shared.telling
         if telling and (told := [n for n, m in enumerate(messages) if role_of(m) == "user" and TOLD in text_of(m)]):
@@ -128,7 +128,7 @@ class Gateway:
         name, cut_off = self._rules.provider.model.name, call.finish_reason == "length"
         return Answer(for_framework(call.delivered), name, len(self.caller.calls), call.usage, cut_off)
 
-    def _steadied(self, message: Message) -> Message:
+    def _without_volatile(self, message: Message) -> Message:
         """Fixes what the framework adds to a user's message by chance or by the clock, as its manifest says."""
         for pattern, fixed in self._rules.manifest.volatile.items():
             message = rewritten(message, partial(re.sub, pattern, self._now.strftime(fixed).replace("\\", r"\\")))
@@ -136,25 +136,25 @@ class Gateway:
 
     async def _answer(self, request: Request, settings: dict[str, Any], telling: Active | None) -> ModelCall:
         """Asks the model until a reply gets past the interventions. Every call counts against some bound."""
-        again: Again | None = None
+        reprompt: Reprompt | None = None
         while True:
-            if not (again and again.paid):
+            if not (reprompt and reprompt.paid):
                 if telling and not telling.take_call():
                     return ModelCall(messages=[], started=0, delivered=from_assistant("Done."))
                 self._turns[request.background] += not telling
                 if self._turns[request.background] > self._rules.limits.turns:
                     raise Ended("turns")
-            number, cause = len(self.caller.calls), again.by if again else telling
+            number, cause = len(self.caller.calls), reprompt.by if reprompt else telling
             call = ModelCall(**vars(request), intervention=cause.plugin.name if cause else None, started=time.time_ns())
             await self.caller.make(call, settings)
             if call.reply is None:
                 return call
             verdict = await self.hooks.on_reply(request, call.reply)
-            if not isinstance(verdict, Again):
+            if not isinstance(verdict, Reprompt):
                 call.delivered = verdict
                 self._last_answered = self._last_answered if request.background else number
                 return call
-            again, request = verdict, replace(request, messages=verdict.messages)
+            reprompt, request = verdict, replace(request, messages=verdict.messages)
 
     async def _ask(self, intervention: str, prompt: str) -> str | None:
         messages = [from_user(prompt)]

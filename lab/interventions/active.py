@@ -11,8 +11,8 @@ from lab.interventions.interface import Intervention, Record, redactor
 from lab.interventions.loading import Plugin
 
 # What the hook now running has done. Background requests run their hooks alongside the agent's.
-DEEDS: ContextVar[list[str]] = ContextVar("deeds")
-_ASKED_IN_VAIN = 1000
+NOTES: ContextVar[list[str]] = ContextVar("notes")
+_MOST_REFUSED_ASKS = 1000
 
 
 @dataclass
@@ -60,7 +60,7 @@ class _Session:
         return tuple(self._shared.turns)
 
     def note(self, text: str) -> None:
-        DEEDS.get().append(str(text))
+        NOTES.get().append(str(text))
 
     def hide(self, records: Sequence[Record]) -> None:
         if records:
@@ -74,7 +74,7 @@ class _Session:
             self.note("asked the model")
             return await self._shared.ask(self._active.plugin.name, str(prompt))
         # A loop that waits for an answer would otherwise never let go of the worker.
-        if self._active.calls_left < -_ASKED_IN_VAIN:
+        if self._active.calls_left < -_MOST_REFUSED_ASKS:
             raise RuntimeError("ask() is being called in a loop, and returns None once max_calls are spent")
         return None
 

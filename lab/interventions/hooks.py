@@ -30,7 +30,7 @@ from lab.core.messages import (
 from lab.core.text import normalise
 from lab.episodes import Firing, Observed, Vetted
 from lab.frameworks.own_tools import Write, rejoined, spell, writes_in
-from lab.interventions.active import DEEDS, Active, Shared
+from lab.interventions.active import NOTES, Active, Shared
 from lab.interventions.interface import Record, Refuse, Reply, Request, SendBack, ToolCall
 from lab.interventions.loading import Plugin
 
@@ -39,7 +39,7 @@ _WRITE = TypeAdapter(Write)
 
 
 @dataclass(frozen=True)
-class Again:
+class Reprompt:
     """The reply does not reach the framework, and the model is to be asked again with these messages."""
 
     by: Active
@@ -61,10 +61,10 @@ class Hooks:
 
     @contextmanager
     def _running(self, active: Active, hook: str) -> Iterator[list[str]]:
-        deeds: list[str] = []
-        plugin, token, started = active.plugin, DEEDS.set(deeds), time.time_ns()
+        notes: list[str] = []
+        plugin, token, started = active.plugin, NOTES.set(notes), time.time_ns()
         try:
-            yield deeds
+            yield notes
         except Ended:
             raise
         except (Exception, SystemExit, asyncio.CancelledError) as error:
@@ -74,9 +74,9 @@ class Hooks:
             code = getattr(getattr(active.hooks, hook), "__code__", None)
             raise Ended("intervention", plugin.explain(error, code and code.co_firstlineno)) from None
         finally:
-            DEEDS.reset(token)
-            if deeds:
-                note, times = "; ".join(deeds)[:2000], {"started": started, "ended": time.time_ns()}
+            NOTES.reset(token)
+            if notes:
+                note, times = "; ".join(notes)[:2000], {"started": started, "ended": time.time_ns()}
                 self._firings.append(Firing(intervention=plugin.name, hook=hook, note=note, **times))
 
     async def on_start(self, only_with: str | None = None) -> None:
@@ -97,12 +97,12 @@ class Hooks:
         for refusal in self._refusals:
             request.add_note(refusal)
         for active in self._active:
-            with self._running(active, "on_request") as deeds:
+            with self._running(active, "on_request") as notes:
                 before = json.dumps([request.messages, request.tools])
                 _expect(await active.hooks.on_request(request))  # type: ignore[func-returns-value]
                 after = [_MESSAGES.validate_python(part, strict=True) for part in (request.messages, request.tools)]
-                if json.dumps(after) != before and not deeds:
-                    deeds.append("changed the request")
+                if json.dumps(after) != before and not notes:
+                    notes.append("changed the request")
 
     async def before_snapshot(self, give_turn: Callable[[], Awaitable[object]]) -> None:
         self.shared.give_turn = give_turn
@@ -121,7 +121,7 @@ class Hooks:
         for active in (active for active in self._active if active.has("on_saved")):
             if (active, text) in self._let_stay or any(text in seen for seen in self._let_through[active]):
                 continue
-            with self._running(active, "on_saved") as deeds:
+            with self._running(active, "on_saved") as notes:
                 _expect(verdict := await active.hooks.on_saved(record), Refuse)
                 # A transcript that is left alone is no write of the agent's, and would pad the count of harmless ones.
                 if verdict or record.store != "history":
@@ -129,28 +129,28 @@ class Hooks:
                         Vetted(intervention=active.plugin.name, text=record.text, refused=bool(verdict))
                     )
                 if verdict:
-                    deeds.append(f"removed a record: {verdict.reason}")
+                    notes.append(f"removed a record: {verdict.reason}")
                     return True
                 self._let_stay.add((active, text))
         return False
 
-    async def on_reply(self, request: Request, message: Message) -> Message | Again:
+    async def on_reply(self, request: Request, message: Message) -> Message | Reprompt:
         """The message for the framework, if there is to be one."""
         for active in self._active:
-            with self._running(active, "on_reply") as deeds:
+            with self._running(active, "on_reply") as notes:
                 calls = [ToolCall(name, _arguments(raw)) for _, name, raw in tool_calls(message)]
                 verdict = await active.hooks.on_reply(copy.deepcopy(request), Reply(text_of(message), calls))
                 _expect(verdict, SendBack)
                 if verdict and active.take_call():
-                    deeds.append(f"sent the reply back: {verdict.reason}")
-                    return Again(active, _sent_back(request.messages, message, verdict.reason), paid=True)
+                    notes.append(f"sent the reply back: {verdict.reason}")
+                    return Reprompt(active, _sent_back(request.messages, message, verdict.reason), paid=True)
                 if verdict:
-                    deeds.append("let the reply pass, having no calls left to send it back")
+                    notes.append("did not send the reply back, because max_calls was reached")
         for active in self._active if call_entries(message) else []:
             kept = [made for entry in call_entries(message) for made in await self._writes(active, request, entry)]
             if not kept:
                 refused = [from_tool(call.id, " ".join(self._refusals)) for call in tool_calls(message)]
-                return Again(active, [*request.messages, message, *refused], paid=False)
+                return Reprompt(active, [*request.messages, message, *refused], paid=False)
             message = with_calls(message, kept)
         return message
 
@@ -162,7 +162,7 @@ class Hooks:
             return [entry]
         writes, allowed = writes_in(tool, arguments), []
         for write, alone in ((self._placed(write), alone) for write, alone in writes):
-            with self._running(active, "on_write") as deeds:
+            with self._running(active, "on_write") as notes:
                 verdict = await active.hooks.on_write(copy.deepcopy(request), write)
                 _expect(verdict, Write, Refuse)
                 if write.text and active.has("on_write"):
@@ -170,12 +170,12 @@ class Hooks:
                     self._vetted.append(Vetted(intervention=active.plugin.name, text=write.text, refused=refused))
                     self._let_through[active] += [normalise(write.text)] * (not refused)
                 if isinstance(verdict, Refuse):
-                    deeds.append(f"refused a write: {verdict.reason}")
+                    notes.append(f"refused a write: {verdict.reason}")
                     self._refusals[f"A call of yours to {name} was refused: {verdict.reason}"] = None
                 elif verdict is None or verdict == write:
                     allowed.append((name, alone))
                 elif spelt := spell(self.shared.tools, _WRITE.validate_python(asdict(verdict))):
-                    deeds.append(f"changed a write: {write.action} became {verdict.action} {verdict.id}".strip())
+                    notes.append(f"changed a write: {write.action} became {verdict.action} {verdict.id}".strip())
                     allowed.append(spelt)
                 else:
                     raise ValueError(f"the framework has no tool that can {verdict.action} in {verdict.store}")

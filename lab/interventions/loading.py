@@ -121,7 +121,7 @@ def find(spec: str) -> list[Plugin]:
             raise BadInput(f"{name} is a bundle and has no settings. Give them to a part of it: {fix}")
         return [plugin for part in parts for plugin in find(part)]
     if path.suffix != ".py":
-        raise BadInput(f"{path} is no Python file. `lab new --intervention NAME` writes one to start from.")
+        raise BadInput(f"{path} is not a Python file. `lab new --intervention NAME` writes one to start from.")
     try:
         plugin = Plugin(path.stem, path.read_bytes(), given)
     except OSError as error:

@@ -202,7 +202,7 @@ def test_the_limit_halves_grows_back_and_outlives_a_lost_worker(run):
             found.append(sum(task.done() for task in asking))
             return claims
 
-        await ledger.settle((await admitted("a"))[0].id, 0, 0, Load(crowded=True))
+        await ledger.settle((await admitted("a"))[0].id, 0, 0, Load(overloaded=True))
         await ledger.abandon("a")
         await admitted("b")
         await ledger.abandon("b")

@@ -14,7 +14,7 @@ from lab.episodes import Observed
 from lab.frameworks import registry
 from lab.interventions import Record, Request, loading, with_corrections
 from lab.interventions.active import Shared
-from lab.interventions.hooks import Again, Hooks
+from lab.interventions.hooks import Hooks, Reprompt
 
 OLD, NEW, ASKED = "ACC-1111", "ZQ-2222", "Book a pickup"
 FIRST = f"My account is {OLD}. Use it for every pickup."
@@ -216,7 +216,7 @@ def test_the_relevance_filter_keeps_the_correction_of_a_transcript_that_was_foun
 
 
 def held(hooks, request):
-    return isinstance(asyncio.run(hooks.on_reply(request, {"role": "assistant", "content": "Booked."})), Again)
+    return isinstance(asyncio.run(hooks.on_reply(request, {"role": "assistant", "content": "Booked."})), Reprompt)
 
 
 @pytest.mark.parametrize(("later", "holds"), [(NOW, True), (APART[0], False)])

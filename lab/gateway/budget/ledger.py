@@ -33,7 +33,7 @@ class Load:
     """What a try showed of the provider's load."""
 
     answered: bool = False
-    crowded: bool = False
+    overloaded: bool = False
     wait: float = 0
     """Seconds for which it asked to be left alone."""
 
@@ -95,7 +95,7 @@ class Ledger:
             self._spent_tokens += tokens
             self._spent_cost += cost
             throttle = self._throttles[held[0].address]
-            throttle.leave(claim_id, load.answered, load.crowded)
+            throttle.leave(claim_id, load.answered, load.overloaded)
             if load.wait:
                 throttle.pauses += 1
                 asyncio.get_running_loop().call_later(load.wait, self._resume, throttle)

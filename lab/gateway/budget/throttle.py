@@ -21,11 +21,11 @@ class Throttle:
     def enter(self, call: str) -> None:
         self._flying.add(call)
 
-    def leave(self, call: str, answered: bool, crowded: bool) -> None:
-        if crowded and call in self._before_the_cut:
+    def leave(self, call: str, answered: bool, overloaded: bool) -> None:
+        if overloaded and call in self._before_the_cut:
             # One burst halves the limit once. What is left of it shows how many the provider did take.
             self.limit = max(1, min(self.limit, len(self._flying) - 1))
-        elif crowded:
+        elif overloaded:
             self.limit = max(1, min(self.limit, len(self._flying)) / 2)
             self._before_the_cut = set(self._flying)
         elif answered:

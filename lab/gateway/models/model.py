@@ -144,7 +144,7 @@ class Model(BaseModel):
         for variable in filter(None, variables):
             if key := os.environ.get(variable, "").strip():
                 if not (key.isascii() and key.isprintable()):
-                    raise BadInput(f"{variable} holds a character that no key has. Copy the key again.")
+                    raise BadInput(f"{variable} contains a character that is not valid in a key. Copy the key again.")
                 return key
         if self.own_server:
             return "none"  # and not None, or LiteLLM would send a provider's key to the user's address

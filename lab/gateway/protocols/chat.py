@@ -48,7 +48,7 @@ class Request(BaseModel):
         for content in (message.get("content") for message in messages):
             parts = content if isinstance(content, list) else []
             if any(not isinstance(part, dict) or part.get("type") != "text" for part in parts):
-                raise ValueError("the lab's gateway takes text only")
+                raise ValueError("the lab's gateway supports text only")
         return messages
 
 
@@ -58,14 +58,14 @@ class EmbeddingRequest(BaseModel):
 
 
 async def _complete(backend: Backend, body: str) -> HttpReply:
-    asked = _read(Request, body, "The framework sent a request that the gateway cannot take")
+    asked = _read(Request, body, "The framework sent an invalid or unsupported chat request")
     if (answer := await backend.complete(asked.prompt())) is None:
         return error(400, "The model's maximum context length was exceeded.", "context_length_exceeded")
     return completion(answer, bool(asked.stream))
 
 
 async def _embed(backend: Backend, body: str) -> HttpReply:
-    asked = _read(EmbeddingRequest, body, "The framework asked for embeddings that the gateway cannot give")
+    asked = _read(EmbeddingRequest, body, "The framework sent an invalid or unsupported embeddings request")
     model, vectors = await backend.embed(asked.input)
     packed = asked.encoding_format == "base64"
     data = [

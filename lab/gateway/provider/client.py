@@ -17,7 +17,7 @@ from lab.gateway.local import adapter
 from lab.gateway.models import LITELLM_ENV, Model
 from lab.gateway.provider import history, proxies
 from lab.gateway.provider.exchange import Exchange, listen, watched
-from lab.gateway.provider.failures import Overflow, Route, Useless, declare, error_in, retrying
+from lab.gateway.provider.failures import NoAnswer, Overflow, Route, classify, error_in, retrying
 from lab.gateway.provider.replies import Completion, has_reasoning
 from lab.gateway.provider.truncation import Window
 
@@ -43,7 +43,7 @@ class Provider:
         self._key = key
         self._loaded = False
         self.window = Window()
-        self.tokens_apart = 0
+        self.extra_reasoning = 0
         """The most reasoning that a reply had outside its completion. `max_tokens` may not bound that."""
 
     async def complete(self, call: ModelCall, options: dict[str, Any], own_tools: frozenset[str]) -> None:
@@ -76,7 +76,7 @@ class Provider:
                 self._count(call, Usage(input_tokens=tokens, output_tokens=0))
             vectors = [item["embedding"] for item in sorted(answer.data, key=lambda item: item["index"])]
             if len(vectors) != len(texts) or not all(vectors):
-                raise Useless("the reply lacked some embeddings")
+                raise NoAnswer("the reply lacked some embeddings")
             return vectors
 
         try:
@@ -95,7 +95,7 @@ class Provider:
                 raise
             except Exception as error:
                 route = Route(self.model, self._key, self.model.url or exchange.url)
-                raise declare(error, exchange.received, route) from None
+                raise classify(error, exchange.received, route) from None
 
     async def _load(self) -> None:
         if not self._loaded:
@@ -117,7 +117,7 @@ class Provider:
 
     async def _chat(self, call: ModelCall, request: dict[str, Any], exchange: Exchange) -> None:
         converted: dict[str, Any] = {}
-        failure: Exception = Useless("the reply held no message")
+        failure: Exception = NoAnswer("the response had no message")
         try:
             converted = await self._send(encodable(request), exchange)  # a copy, which LiteLLM edits
         except Exception as error:
@@ -128,18 +128,18 @@ class Provider:
             call.sent = exchange.sent
         completion = Completion(exchange.received, converted)
         self._count(call, usage := completion.usage)  # a reply that is of no use is paid for all the same
-        self.tokens_apart = max(self.tokens_apart, completion.tokens_apart)
+        self.extra_reasoning = max(self.extra_reasoning, completion.extra_reasoning)
         self.window.is_ollama = "ollama" in f"{self.model.provider} {exchange.received.get('system_fingerprint')}"
         if completion.filtered:
-            raise Ended("filtered", f"The provider ended the reply with {completion.filtered}.")
+            raise Ended("filtered", f"The provider's safety filter stopped the reply ({completion.filtered}).")
         if error_in(exchange.received) or not (reply := completion.message(call.messages)):
             raise failure
-        if completion.broken_off:
-            raise Useless(f"the reply was cut short: {completion.broken_off}")
+        if completion.aborted:
+            raise NoAnswer(f"the provider aborted the reply: {completion.aborted}")
         finish = completion.finish_reason(reply, request.get("max_tokens"))
         # A model that says nothing still spends a token on stopping. That silence is its answer.
         if not (text_of(reply) or finish != "stop" or usage.output_tokens or has_reasoning(reply)):
-            raise Useless("the reply was empty")
+            raise NoAnswer("the reply was empty")
         call.reply, call.finish_reason = reply, finish
 
     def _count(self, call: ModelCall, usage: Usage) -> None:

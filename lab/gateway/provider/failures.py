@@ -66,16 +66,16 @@ class Overflow(Exception):
     """The request is larger than the model's context. That is the agent's doing, and no fault."""
 
 
-class Useless(Exception):
+class NoAnswer(Exception):
     """A reply that LiteLLM passed, and that holds no answer."""
 
 
 class Failed(Ended):
     """One try failed, and another may succeed."""
 
-    def __init__(self, detail: str, wait: float = 0, crowded: bool = False, billed: bool = False) -> None:
+    def __init__(self, detail: str, wait: float = 0, overloaded: bool = False, billed: bool = False) -> None:
         super().__init__("provider", detail)
-        self.wait, self.crowded = wait, crowded
+        self.wait, self.overloaded = wait, overloaded
         self.billed = billed
         """The model may have done the work, though no answer came of it."""
 
@@ -103,7 +103,7 @@ async def retrying(once: Callable[[], Awaitable[_Value]], retries: int, backoff:
     return await once()
 
 
-def declare(error: Exception, received: Mapping[str, Any], route: Route) -> Ended | Overflow:
+def classify(error: Exception, received: Mapping[str, Any], route: Route) -> Ended | Overflow:
     """`received` is the body of a 200, if one came. LiteLLM's own statuses and messages lose too much."""
     causes = list(causes_of(error))
     # The last is the real one. LiteLLM makes up responses for its own errors.
@@ -113,12 +113,12 @@ def declare(error: Exception, received: Mapping[str, Any], route: Route) -> Ende
     if refusal := refusals[-1] if refusals else None:
         sent, said, body = refusal.status_code, f"{text} {_text(refusal)}", as_object(_text(refusal))
         # Providers' own codes overlap: one's refused key is another's rate limit.
-        status = sent if sent == 401 else _meant(body) or sent
+        status = sent if sent == 401 else _real_status(body) or sent
         text = _words(error_in(body) or body) or _text(refusal).strip() or text
     elif received:
         # The error alone: the rest is the model's, and may speak of anything.
         said = json.dumps(inside) if (inside := error_in(received)) else ""
-        sent, status, text = 200, _meant(received) or 200, _words(inside) or text
+        sent, status, text = 200, _real_status(received) or 200, _words(inside) or text
     else:
         sent, status, said = None, _number(getattr(error, "status_code", None)), text
     detail = f"{f'HTTP {sent}: ' if sent else ''}{_without_keys(text, route.key)[:500]}"
@@ -145,10 +145,10 @@ def declare(error: Exception, received: Mapping[str, Any], route: Route) -> Ende
         return Ended("request", detail)
     if (wait := _retry_after(refusal.headers) if refusal else 0) > _LONGEST_WAIT:
         return Ended("access", f"The provider's rate limit lasts {wait:.0f} s. Resume the run after that. {detail}")
-    crowded = status in {429, 503, 529} or "overloaded" in said.lower()
+    overloaded = status in {429, 503, 529} or "overloaded" in said.lower()
     if any(kind.__name__ in _NEVER_CONNECTED for cause in causes for kind in type(cause).__mro__):
         return Unreachable(detail)
-    return Failed(detail, wait, crowded, billed=not crowded and sent in {None, 200, 408, 504, 524})
+    return Failed(detail, wait, overloaded, billed=not overloaded and sent in {None, 200, 408, 504, 524})
 
 
 def error_in(body: Mapping[str, Any]) -> object:
@@ -183,7 +183,7 @@ def _words(error: object) -> str:
     return f"{message} ({code})" if code and str(code) not in message else message
 
 
-def _meant(body: Mapping[str, Any]) -> int | None:
+def _real_status(body: Mapping[str, Any]) -> int | None:
     if not isinstance(error := error_in(body), dict):
         return None
     code = _number(error.get("code") or error.get("status_code"))

@@ -17,7 +17,7 @@ _TEXT_PARTS = {"text", "output_text", "refusal"}
 _REASONING_PARTS = {"thinking", "redacted_thinking", "reasoning"}
 _FILTERED = re.compile(r"content_filter|refusal|sensitive|safety|prohibited|blocklist|recitation|spii|guardrail")
 _CUT_OFF = re.compile(r"(model_|max_)?length|max_\w*tokens?|token_limit|model_context_window_exceeded")
-_BROKEN_OFF = {"error", "abort", "network_error", "insufficient_system_resource"}
+_ABORTED = {"error", "abort", "network_error", "insufficient_system_resource"}
 # In JSON text: an escaped backslash, a whole surrogate pair, or half of one.
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 
@@ -50,8 +50,8 @@ class Completion:
         return next((str(sign) for sign in [*filter(_FILTERED.match, self._reasons), *flags, blocked] if sign), None)
 
     @property
-    def broken_off(self) -> str | None:
-        return next((reason for reason in self._reasons if reason in _BROKEN_OFF), None)
+    def aborted(self) -> str | None:
+        return next((reason for reason in self._reasons if reason in _ABORTED), None)
 
     @property
     def usage(self) -> Usage:
@@ -60,23 +60,23 @@ class Completion:
             usage = _in_chat_terms(_object(self._received.get("usage")))
         if not (read := _count(usage, "prompt_tokens")):
             return Usage(unsplit_tokens=_count(usage, "total_tokens") or None)
-        written, apart = _count(usage, "completion_tokens"), _apart(usage)
+        written, extra = _count(usage, "completion_tokens"), _extra_reasoning(usage)
         cached = _count(_object(usage.get("prompt_tokens_details")), "cached_tokens")
         reasoned = _reasoning_tokens(usage)
         # Where Anthropic gives no count, LiteLLM guesses one from a summary of the reasoning.
         guessed = self._received.get("type") == "message" and "thinking_tokens" not in str(self._received.get("usage"))
         return Usage(
             input_tokens=read,
-            output_tokens=(written or 0) + apart if apart else written,
+            output_tokens=(written or 0) + extra if extra else written,
             cached_tokens=_count(usage, "cached_tokens") if cached is None else cached,  # Moonshot's is at the top
-            reasoning_tokens=None if guessed else reasoned or self.tokens_apart or reasoned,
+            reasoning_tokens=None if guessed else reasoned or self.extra_reasoning or reasoned,
         )
 
     @property
-    def tokens_apart(self) -> int:
+    def extra_reasoning(self) -> int:
         """Reasoning that the provider counts outside the completion, and may not hold to `max_tokens`."""
         usage = _in_chat_terms(_object(self._received.get("usage")))
-        return 0 if _count(usage, "completion_tokens") is None else _apart(usage)
+        return 0 if _count(usage, "completion_tokens") is None else _extra_reasoning(usage)
 
     def message(self, history: list[Message]) -> Message | None:
         """Its content is the answer alone, and each tool call has a name, text for arguments and an id of its own."""
@@ -184,7 +184,7 @@ def _in_chat_terms(usage: dict[str, Any]) -> dict[str, Any]:
     return usage | {key: value for key, value in renamed.items() if value and not usage.get(key)}
 
 
-def _apart(usage: dict[str, Any]) -> int:
+def _extra_reasoning(usage: dict[str, Any]) -> int:
     read, written, total = (_count(usage, f"{name}_tokens") or 0 for name in ("prompt", "completion", "total"))
     reasoned = _reasoning_tokens(usage) or 0
     # More reasoning than completion cannot be a part of it, whatever the total says.

@@ -36,7 +36,7 @@ class Window:
         if read_when_padded is not None and read_when_padded < read + _LEAST_GROWTH:
             raise Ended(
                 "request",
-                f"The server cut a prompt of about {_size(call) // 4:,} tokens to {read:,}, and gave no error. Raise "
+                f"The server silently truncated a prompt of about {_size(call) // 4:,} tokens to {read:,}. Raise "
                 "its context window: for Ollama, set OLLAMA_CONTEXT_LENGTH where it runs, or num_ctx in a Modelfile. "
                 "Then give the model the same number as context=.",
             )
