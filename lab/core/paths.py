@@ -1,6 +1,5 @@
 """Where the lab keeps things on disk."""
 
-import fcntl
 import os
 import re
 import shutil
@@ -35,9 +34,10 @@ def shipped(folder: str) -> Path:
 @contextmanager
 def building(target: Path) -> Iterator[None]:
     """Makes a second process that wants the same cache entry wait for the first."""
+    from filelock import FileLock  # slow to import, and every command imports this module
+
     target.parent.mkdir(parents=True, exist_ok=True)
-    with target.with_name(target.name + ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(target.with_name(target.name + ".lock")):
         yield
 
 

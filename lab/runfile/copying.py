@@ -12,5 +12,5 @@ def open_copy(name: str) -> Iterator[RunFile]:
     """The run as it is now, in a temporary file. Any thread may use it, one at a time."""
     with closing(sqlite3.connect("", check_same_thread=False)) as copy:
         with open_run(name) as run:
-            run.db.conn.backup(copy)
+            run.connection.backup(copy)
         yield RunFile(run.path, copy)

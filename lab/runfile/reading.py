@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,12 +15,10 @@ from lab.episodes import Firing, Key, ModelCall, Observed, Snapshot, Span, Usage
 from lab.families.files import FamilyFile
 from lab.families.matching import ToolCall
 from lab.families.schema import Family
-from lab.runfile.database import Database
+from lab.runfile.formats import APPLICATION_ID, FORMAT, format_of, upgrade_script
 from lab.runfile.rows import EpisodeRow
 from lab.runfile.study import Study
 
-FORMAT = 3
-APPLICATION_ID = 0x4C414231  # "LAB1"
 TRACES = Path("traces")
 COUNTED = "scored and role not in ('preload', 'probe')"
 """The episodes that a report counts."""
@@ -60,24 +57,13 @@ def connect(path: Path) -> sqlite3.Connection:
         if identity != APPLICATION_ID:
             raise BadInput(f"{path} is not a run file. `lab ablate` makes one.")
         if version > FORMAT:
-            raise BadInput(f"{path} has format {version}, and this lab reads up to {FORMAT}. Upgrade the lab.")
+            raise BadInput(
+                f"{path} has format {version}, and this version of the lab reads up to {FORMAT}. Upgrade the lab."
+            )
     except BaseException:
         connection.close()
         raise
     return connection
-
-
-def script(name: str) -> str:
-    return files(__package__).joinpath(name).read_text("utf-8")
-
-
-def format_of(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("pragma user_version").fetchone()[0])
-
-
-def migrate(connection: sqlite3.Connection) -> None:
-    for version in range(format_of(connection) + 1, FORMAT + 1):
-        connection.executescript(f"begin; {script(f'to-{version}.sql')} pragma user_version = {version}; commit;")
 
 
 @contextmanager
@@ -89,7 +75,7 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         if type(error) is not sqlite3.DatabaseError:
             raise
-        raise BadInput(f"{path} is not a run file, or is cut short ({error}). Copy it again.") from None
+        raise BadInput(f"{path} is not a run file, or is truncated ({error}). Copy it again.") from None
 
 
 @contextmanager
@@ -97,9 +83,9 @@ def open_run(name: str) -> Iterator["RunFile"]:
     path = locate(name)
     with explained(path), closing(connect(path)) as original, closing(sqlite3.connect("")) as copy:
         connection = original
-        if format_of(original) < FORMAT:
+        if script := upgrade_script(format_of(original)):
             original.backup(connection := copy)
-            migrate(copy)
+            copy.executescript(script)
         connection.execute("pragma query_only = on")
         connection.execute("begin")  # one view of a run that is still being written
         yield RunFile(path, connection)
@@ -108,22 +94,23 @@ def open_run(name: str) -> Iterator["RunFile"]:
 class RunFile:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
-        self.db = Database(connection)
+        self.connection = connection
         self.study = Study.model_validate(self.fact("study"))
         self._families: dict[str, FamilyFile] = {}
 
     # SQL is for this package alone. The rest of the lab asks through `lab.runfile.queries`.
     def stream(self, sql: str, *values: Any) -> Iterator[Any]:
         with explained(self.path):
-            yield from self.db.query(sql, values)
+            cursor = self.connection.execute(sql, values)
+            names = [column[0] for column in cursor.description]
+            yield from (dict(zip(names, row, strict=True)) for row in cursor)
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
-        with explained(self.path):
-            return list(self.db.query(sql, values))
+        return list(self.stream(sql, *values))
 
     def tuples(self, sql: str, *values: Any) -> list[Any]:
         with explained(self.path):
-            return self.db.execute(sql, values).fetchall()
+            return self.connection.execute(sql, values).fetchall()
 
     def value(self, sql: str, *values: Any) -> Any:
         return self.tuples(sql, *values)[0][0]
