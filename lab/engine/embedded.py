@@ -1,6 +1,5 @@
 """Starts a private Ray that stays on loopback."""
 
-import fcntl
 import os
 import secrets
 import shutil
@@ -10,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest.mock import DEFAULT, patch
+
+from filelock import FileLock
 
 from lab.engine.connecting import connect
 
@@ -80,15 +81,13 @@ def private_home() -> Iterator[dict[str, str]]:
 def _private_folder(parent: Path) -> Iterator[str]:
     """A killed lab cannot remove its folder, so each clears away those whose lock nobody holds."""
     for lock in parent.glob(f"lab-*/{_LOCK}"):
-        with suppress(OSError), lock.open() as left:
-            fcntl.flock(left, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with suppress(OSError), FileLock(lock, blocking=False):
             shutil.rmtree(lock.parent)
     with (
         tempfile.TemporaryDirectory(prefix="lab-", dir=parent, ignore_cleanup_errors=True) as private,
-        (Path(private) / "new").open("w") as held,
+        FileLock(Path(private) / "new"),
     ):
-        fcntl.flock(held, fcntl.LOCK_EX)
-        Path(held.name).rename(Path(private) / _LOCK)  # only now, or another lab could take it first
+        (Path(private) / "new").rename(Path(private) / _LOCK)  # only now, or another lab could take it first
         yield private
 
 
