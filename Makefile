@@ -36,6 +36,7 @@ bench: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy lab interventions/*.py
 	for file in frameworks/*/driver.py; do $(BIN)/mypy $$file || exit; done
 

@@ -7,8 +7,6 @@ import os
 import shutil
 import signal
 import sqlite3
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -144,12 +142,6 @@ def test_the_study_file_plans_the_same_study_again(bench, run, tmp_path):
         assert again.recipe["pins"]["families"] and again.model_copy(update={"id": first.study.id}) == first.study
     with pytest.raises(lab.BadInput, match="format 1 recorded none"):
         export(str(run), Format.study)
-
-
-def test_importing_the_package_and_its_command_loads_nothing_heavy():
-    code = "import sys, lab, lab.cli.viewing; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"pandas", "plotly", "opentelemetry", "litellm", "ray", "scipy"} & set(loaded)
 
 
 def test_ablate_runs_inside_an_event_loop_more_than_once(sandbox, run, tmp_path, capsys):

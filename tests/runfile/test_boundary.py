@@ -28,7 +28,10 @@ def sql_in(source):
                 yield text
             case ast.alias(name=name) | ast.ImportFrom(module=str(name)) if name.startswith("sqlite"):
                 yield name
-            case ast.Attribute(attr="db" | "tuples" | "sql"):
+            case (
+                ast.Attribute(attr="db" | "tuples" | "sql")
+                | ast.Attribute(value=ast.Attribute(attr="connection"), attr="execute")
+            ):
                 yield ast.unparse(node)
 
 
@@ -47,6 +50,7 @@ def test_no_module_outside_the_run_file_holds_sql():
         "part = 'left join model_calls c on episode_id = id'",
         "sql = 'UPDATE episodes SET score = 1'",
         "run.db.execute(sql)",
+        "run.connection.execute(sql)",
     ],
 )
 def test_the_check_sees_sql(source):
