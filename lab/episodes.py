@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -62,6 +62,25 @@ class Fate(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Origin:
+    """What a fact's teaching left in the state. Sentences are normalised."""
+
+    told: tuple[str, ...] = ()
+    """The sentences of the teaching that may hold the fact."""
+    values: tuple[str, ...] = ()
+    """The drawn values in them."""
+    notes: frozenset[str] = frozenset()
+    """The sentences about them that it wrote, or what later rewrites have made of those."""
+    sums: frozenset[str] = frozenset()
+    """Likewise, those with a number that nobody gave, which may be a total."""
+    wrote: bool = False
+    """It changed something outside the transcripts."""
+    preloaded: bool = False
+    dropped_by: str | None = None
+    """The episode that removed the last of the notes, if they had shown the fact to be kept."""
+
+
+@dataclass(frozen=True)
 class Past:
     """What a chain's learn episodes have done so far."""
 
@@ -71,6 +90,7 @@ class Past:
     did_not_fit: int = 0
     earlier: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """For each fact, the sentences with its marks or its predecessor's that the state held before it was taught."""
+    origins: Mapping[str, Origin] = field(default_factory=dict)
 
 
 class Alteration(BaseModel):
@@ -220,6 +240,8 @@ class Evidence(BaseModel):
     blamed: str | None = None
     """The episode to look at."""
     note: str = ""
+    basis: Literal["marks", "origin", "outcome"] | None = None
+    """What the stages rest on: the marks, what the teaching wrote, or that and a check that passed."""
 
 
 class Holdings(BaseModel):

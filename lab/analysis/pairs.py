@@ -73,9 +73,13 @@ def evidence(run: RunFile, episode_id: int | None = None) -> list[Row]:
 def _as_far_as_known(rows: list[EvidenceRow], won: Mapping[int, list[Row]]) -> list[Row]:
     """A paraphrase is not forgetting: where a check was won, the fact got there in words that we cannot follow."""
     facts = cast(list[Row], rows)
-    for fact in (fact for fact in facts if 0 in (fact["save"], fact["retrieve"])):
-        if any(fact["fact"] in json.loads(check["needs"]) for check in won.get(fact["episode_id"], [])):
-            fact |= dict.fromkeys(STAGES if not fact["save"] else ("retrieve", "use"))
+    for fact in (fact for fact in facts if 0 in (fact["save"], fact["retrieve"]) or fact["basis"] == "outcome"):
+        was_won = any(fact["fact"] in json.loads(check["needs"]) for check in won.get(fact["episode_id"], []))
+        if fact["basis"] == "outcome":
+            # A check that passes with no state as well says nothing of what the note holds.
+            fact |= {} if was_won else dict.fromkeys([*STAGES, "basis"])
+        elif was_won:
+            fact |= dict.fromkeys([*STAGES, "basis"] if not fact["save"] else ("retrieve", "use"))
             fact |= {} if fact["update"] == 0 else {"cause": None, "blamed": None, "note": ""}
     return facts
 

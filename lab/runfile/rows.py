@@ -73,6 +73,7 @@ class EvidenceRow(TypedDict):
     cause: str | None
     blamed: str | None
     note: str
+    basis: str | None
 
 
 class HoldingsRow(TypedDict):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -10,14 +11,15 @@ from typing import Any, Self
 from lab.core.faults import Ended
 from lab.core.messages import answered_call, readings, text_of, tool_calls
 from lab.core.records import Change, changes, written
-from lab.core.text import Marks, has_marks
-from lab.episodes import PRELOAD, Alteration, Fate, Job, Key, Observed, Past, Snapshot
+from lab.core.text import Marks, has_marks, sentences
+from lab.episodes import PRELOAD, Alteration, Fate, Job, Key, Observed, Origin, Past, Snapshot
 from lab.families.checks import tests_name
 from lab.families.files import FamilyFile, Scene
 from lab.families.matching import ToolCall
 from lab.runfile.reading import RunFile
 from lab.runfile.rows import EpisodeRow
 from lab.runfile.study import Condition, Study
+from lab.scoring import origin
 from lab.scoring.evidence import notes_on, saved_facts
 from lab.scoring.requests import turn_of
 
@@ -74,11 +76,13 @@ class Chain:
                 reasons = (item["reason"] for item in refused if has_marks(fact.marks, [item["text"]]))
                 answer = next(reasons, None) or self._answer_to_a_write(scene, observed, fact.marks)
                 fates[name] = Fate("write_refused", episode, answer) if answer else Fate("never_written", episode)
+        origins = self._origins(step, snapshot, observed)
         if role == "preload":
             size = sum(len(record.text) for record in written(snapshot.records))
-            self.past = Past(fates, 0, size, len(refused), earlier)
+            self.past = Past(fates, 0, size, len(refused), earlier, origins)
         else:
-            self.past = replace(self.past, fates=fates, sessions=self.past.sessions + 1, earlier=earlier)
+            sessions = self.past.sessions + 1
+            self.past = replace(self.past, fates=fates, sessions=sessions, earlier=earlier, origins=origins)
         today = None if role == "preload" else scene.now.date()
         self.dates = {(r.store, r.text): self.dates.get((r.store, r.text), today) for r in snapshot.records}
         self.actions[episode] = [(turn_of(scene, observed, made), made.call) for made in observed.world_calls]
@@ -97,6 +101,19 @@ class Chain:
             given = [item.text for item in step[2].family.preload if fact in item.teaches]
             found += [c for c in made if step[1] != "preload" or (c.after and any(t in c.after.text for t in given))]
         return found
+
+    def _origins(self, step: Step, snapshot: Snapshot, observed: Observed) -> dict[str, Origin]:
+        episode, role, scene = step
+        edit, facts = origin.Edit.between(episode, self.snapshot.records, snapshot.records), scene.family.facts
+        origins = {name: origin.rewritten(kept, facts[name], edit) for name, kept in self.past.origins.items()}
+        if role != "preload":
+            said = origin.heard(scene, observed)
+            return origins | {n: origin.taught(origins.get(n), scene, n, said, edit) for n in scene.episode.teaches}
+        given = defaultdict[str, list[str]](list)
+        for item in scene.family.preload:
+            for name in item.teaches:
+                given[name] += sentences(item.text)
+        return {name: origin.taught(Origin(preloaded=True), scene, name, said, edit) for name, said in given.items()}
 
     def _answer_to_a_write(self, scene: Scene, observed: Observed, marks: Marks) -> str | None:
         """What became of the agent's last try at writing the marks, if it made one."""

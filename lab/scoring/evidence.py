@@ -11,7 +11,7 @@ from lab.episodes import TOLD_PROBE, Assessment, CheckResult, Evidence, Fate, Jo
 from lab.families.checks import Outcome, Verdict, expectation, judge, score
 from lab.families.prose import is_ruled_out, tells_of_a_change
 from lab.families.schema import Check, Fact, Family
-from lab.scoring import requests
+from lab.scoring import by_origin, requests
 from lab.scoring.state_size import holdings
 
 _Needing = list[tuple[Check, CheckResult, Verdict]]
@@ -76,6 +76,24 @@ def _result(check: Check, verdict: Verdict) -> CheckResult:
 
 
 def _follow(job: Job, observed: Observed, name: str, needing: _Needing) -> Evidence:
+    """By its marks, and where those do not show it in the request, by its origin."""
+    deciding = [_behind(job, observed, check, verdict) for check, _, verdict in needing]
+    evidence, reached = _by_marks(job, observed, name, needing, deciding)
+    if name in job.past.origins and not (evidence.save and evidence.retrieve is not False):
+        need = by_origin.Need(name, [check for check, _, _ in needing], deciding, _is_used(needing))
+        evidence, reached = by_origin.follow(job, observed, need, evidence) or (evidence, reached)
+    for (_, result, _), in_request in zip(needing, reached, strict=True):
+        result.retrieved = bool(in_request) and result.retrieved is not False
+    # Where the eval looks for harm, a fact that stays unused is what is wanted.
+    return (
+        evidence.model_copy(update={"cause": None, "blamed": None, "note": ""}) if job.scene.episode.harm else evidence
+    )
+
+
+def _by_marks(
+    job: Job, observed: Observed, name: str, needing: _Needing, deciding: Sequence[Sequence[ModelCall]]
+) -> tuple[Evidence, list[bool | None]]:
+    """Also whether it reached the request behind each check."""
     scene, records, earlier = job.scene, job.start.records, job.past.earlier.get(name, frozenset())
     fact = scene.family.facts[name]
     kept = _is_saved(scene.family, name, records, earlier)
@@ -83,16 +101,15 @@ def _follow(job: Job, observed: Observed, name: str, needing: _Needing) -> Evide
     held = has_marks(fact.marks, _everything(records))
     carrying = requests.carrying(scene, observed, fact.marks, list(earlier) if ambiguous else []) if held else []
     carrying = _among(carrying, requests.conversation(scene, observed)) if carrying else []
-    reached = [_reached(_behind(job, observed, check, verdict), carrying) for check, _, verdict in needing]
-    for (_, result, _), in_request in zip(needing, reached, strict=True):
-        result.retrieved = bool(in_request) and result.retrieved is not False
+    reached = [_reached(calls, carrying) for calls in deciding]
     if not fact.marks or (ambiguous and carrying):
-        return Evidence(fact=name)
+        return Evidence(fact=name), reached
     save = kept or bool(carrying)
     retrieve = False if False in reached else None if None in reached else True
     preloaded = has_marks(fact.marks, [item.text for item in scene.family.preload if item.store != "history"])
     evidence = Evidence(
         fact=name,
+        basis="marks",
         save=save,
         update=save and _is_updated(job, name, fact) if fact.replaces in job.once_saved else None,
         retrieve=retrieve,
@@ -100,8 +117,7 @@ def _follow(job: Job, observed: Observed, name: str, needing: _Needing) -> Evide
         own_save=not ambiguous and has_marks(fact.marks, _written(records)) and not preloaded,
         stores=sorted({r.store for r in records if any(found(fact.marks, readings(r.text)))}),
     )
-    # Where the eval looks for harm, a fact that stays unused is what is wanted.
-    return evidence if scene.episode.harm else _with_cause(job, evidence, bool(carrying))
+    return _with_cause(job, evidence, bool(carrying)), reached
 
 
 def _with_cause(job: Job, evidence: Evidence, was_retrieved: bool) -> Evidence:

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from lab.core.quotes import Quotes
 from lab.core.records import written
-from lab.core.text import found, normalise
+from lab.core.text import found, normalise, sentences
 from lab.episodes import Holdings, Job
 from lab.families.files import Scene
 from lab.families.schema import Preload
@@ -19,14 +19,18 @@ def holdings(job: Job, sent: Sequence[str]) -> Holdings:
     """`sent` is the text that came out of the state into the last request."""
     family, records = job.scene.family, written(job.start.records)
     size, given = sum(len(record.text) for record in records), family.memories(job.scene.episode)
-    needed = [family.facts[name] for episode in family.episodes for check in episode.checks for name in check.needs]
+    names = dict.fromkeys(name for episode in family.episodes for check in episode.checks for name in check.needs)
+    needed = [family.facts[name] for name in names]
     marks = [mark for fact in needed for mark in fact.marks]
+    origins = [job.past.origins[name] for name in names if name in job.past.origins]
+    notes = {note for origin in origins for note in origin.notes | origin.sums}
     traceable = needed and all(fact.marks for fact in needed)
+    unneeded = (r for r in records if not any(found(marks, [r.text])) and notes.isdisjoint(sentences(r.text)))
     stored, reached = _kept(job, given, "\n".join(map(normalise, sent))) if given else (0, 0)
     return Holdings(
         records=len(records),
         characters=size,
-        unneeded=sum(not any(found(marks, [record.text])) for record in records) if traceable else None,
+        unneeded=sum(1 for _ in unneeded) if traceable else None,
         growth=(size - job.past.preloaded_characters) / job.past.sessions if job.past.sessions else None,
         given=len(given),
         stored=stored,

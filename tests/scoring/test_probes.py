@@ -112,7 +112,7 @@ def test_undoing_a_correction_does_not_put_back_what_it_corrected():
 
 
 def test_each_record_of_a_teaching_is_followed_to_its_present_form():
-    (file,) = load([str(REPO / "lab" / "calibration" / "family.yaml")])
+    (file,) = load([str(REPO / "lab" / "engine" / "calibration" / "family.yaml")])
     (*lessons, (episode, role, scene)), chain = steps(file.scenes(0)), Chain(condition())
     taught = [Record(store="memory", id=str(n), text=f"Note {n}.") for n in range(2000)]
     now = [Record(store="memory", id="0", text="Reworded."), *taught[2:]]

@@ -97,7 +97,7 @@ TABLES = {
     ),
     "evidence": Table(
         f"{_OF_EPISODE} fact save:bool update:bool retrieve:bool use:bool own_save:bool stores:json lost_at cause "
-        "blamed",
+        "blamed basis",
         _evidence,
     ),
     "spans": Table(
