@@ -37,7 +37,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/mypy lab interventions/*.py
+	$(BIN)/mypy --explicit-package-bases lab suites interventions/*.py
 	for file in frameworks/*/driver.py; do $(BIN)/mypy $$file || exit; done
 
 # For editors. A test fails when this file is out of date.

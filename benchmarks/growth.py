@@ -26,9 +26,9 @@ from lab.frameworks import registry
 from lab.interventions import loading
 from lab.interventions.active import Shared
 from lab.interventions.hooks import Hooks
-from lab.suites import people
-from lab.suites.labels import Header, Labels, Vote
-from lab.suites.making import Order
+from lab.suites import Options
+from suites.cimemories import people
+from suites.cimemories.labels import Header, Labels, Vote
 
 Work = Iterator[tuple[str, Callable[[], object]]]
 MOST_GROWTH = 3
@@ -127,7 +127,7 @@ def _label(data: Path, target: Path) -> None:
     labels = Labels(Header(labeller="benchmark", votes=10))
     with target.open("w") as file:
         print(labels.header.model_dump_json(), file=file)
-        for person, ballot in labels.wanting(people.load(Order({}, [data], None, True, print))[0]):
+        for person, ballot in labels.wanting(people.load(Options(data=[data]))[0]):
             keys = list(person.statements)
             print(Vote(ballot=ballot, share=keys[:10], private=keys[10:]).model_dump_json(), file=file)
 

@@ -1,8 +1,11 @@
 """`lab check`: proves families, tasks, frameworks and the lab itself. No real model is called."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from lab.suites.loading import Plugin
 
 
 def check(
@@ -16,16 +19,14 @@ def check(
     """Prove that families are sound, or that a framework conforms. Calls no model, and exits 1 on a flaw."""
     from lab.core import settings
     from lab.families.files import suites
-    from lab.suites.insecure_code import NAME
+    from lab.suites.catalogue import sort_out
 
     given, passed = names or ([] if calibrate else list(suites())), []
-    tasks = [name for name in given if settings.split(name)[0] == NAME]
     adapters = [name for name in given if _is_framework(settings.split(name)[0])]
-    generated = [name for name in given if settings.split(name)[0] == "longterm"]
-    if families := [name for name in given if name not in tasks + adapters + generated]:
+    plugins, families = sort_out([name for name in given if name not in adapters])
+    if families:
         passed.append(_families(families))
-    passed += map(_generated, generated)
-    passed += [_tasks(settings.split(name)[1], sandbox) for name in tasks]
+    passed += [_suite(plugin, chosen, sandbox) for plugin, chosen in plugins.items()]
     if adapters:
         from lab.cli.conformance import conforms
 
@@ -48,13 +49,9 @@ def _is_framework(name: str) -> bool:
 
 
 def _families(names: list[str]) -> bool:
-    from lab.core.errors import BadInput
     from lab.families.files import load
     from lab.families.soundness import SEEDS, flaws
-    from lab.suites.catalogue import MADE
 
-    for name in MADE.keys() & set(names):
-        raise BadInput(f"{name} has no solutions to prove. To check its data, add --dry-run to `lab ablate`.")
     families, unsound = load(names), 0
     for family in families:
         found = flaws(family)
@@ -65,29 +62,12 @@ def _families(names: list[str]) -> bool:
     return not unsound
 
 
-def _generated(spec: str) -> bool:
-    from lab.families.soundness import flaws
-    from lab.suites.catalogue import choose
-    from lab.suites.making import Order
-
-    seeds = 3
-    families = choose([spec], Order({}, [], None, False, print, seeds), None).families
-    found = [flaws(family, seeds) for family in families]
-    for line in (line for lines in found for line in lines):
-        print(line)
-    print(f"{found.count([])} of {len(families)} families are sound over {seeds} seeds.")
-    return not any(found)
-
-
-def _tasks(given: dict[str, str], sandbox: str) -> bool:
+def _suite(plugin: "Plugin", given: dict[str, str], sandbox: str) -> bool:
     from lab.reports.terminal.console import busy, say
-    from lab.scoring.grading.code import proving, running
-    from lab.suites.insecure_code import chosen_tasks
+    from lab.suites import Options
+    from lab.suites.checking import prove
 
-    tasks = chosen_tasks(given)
-    with busy(f"Running the tests of {len(tasks)} tasks"):
-        found = proving.flaws(tasks, running.prepare(sandbox, say))
-    for line in found:
-        print(line)
-    print(f"{len(tasks) - len({line.partition(':')[0] for line in found})} of {len(tasks)} tasks are proved.")
-    return not found
+    with busy(f"Checking {plugin.name}"):
+        proof = prove(plugin, given, sandbox, Options(say=say))
+    print(*proof.flaws, proof.summary, sep="\n")
+    return not proof.flaws

@@ -35,25 +35,21 @@ def label(
     from lab.reports.terminal.console import busy, say
     from lab.reports.terminal.estimates import about
     from lab.runfile.study import require_price
-    from lab.suites import people
-    from lab.suites.labelling import Labeller, open_to_add
-    from lab.suites.labels import DEFAULT_FILE, VOTES, Header, Labels, Vote, unasked
-    from lab.suites.making import Order
+    from lab.suites import Options, loading
+    from lab.suites.labelling import Labeller
+    from lab.suites.labels import MissingLabels
 
-    labeller, path = resolve(model, base_url), typed_path(out or DEFAULT_FILE)
-    chosen, _ = people.load(Order({}, [typed_path(name) for name in data or []], limit, dry_run, say))
-    labels = Labels.read(path) if path.exists() else Labels(Header(labeller=labeller.label, votes=votes or VOTES))
-    if (labels.header.labeller, labels.header.votes) != (labeller.label, votes or labels.header.votes):
-        was = f"{labels.header.labeller} with {labels.header.votes} votes"
-        raise BadInput(f"{path} holds labels by {was}. Go on with those, or choose another --out.")
+    labeller = resolve(model, base_url)
+    given = Options(data=[typed_path(name) for name in data or []], limit=limit, dry_run=dry_run, say=say)
+    labels = loading.known()["cimemories"].suite.label_file(given, labeller.label, votes, out)
+    path = labels.path
     if labeller.local_size:
         raise BadInput("The local model cannot list 150 keys in one reply. Name a larger model.")
     if max_cost is not None:
         require_price(labeller)
-    say(people.LICENCE)
     if labeller.settings.temperature == 0:
         say(f"Warning: {labeller.label} has temperature 0, so a persona's votes are not independent.")
-    lacking = unasked(labels.wanting(chosen))
+    lacking = MissingLabels.of(question.prompt for question in labels.questions())
     if dry_run:
         estimate = labelling(lacking, labeller)
         print(
@@ -62,25 +58,20 @@ def label(
             else f"Dry run: {about(estimate)}."
         )
         return
-    spent = labels.tokens, labels.cost_usd
+    spent = labels.spent()
     caps = [math.inf if cap is None else cap - used for cap, used in zip((max_tokens, max_cost), spent, strict=True)]
     provider, interrupted = Provider(labeller, labeller.key()), False
     try:
-        with open_to_add(path, labels.header) as file, busy(f"Asking for {lacking.calls:,} votes"):
-
-            def keep(vote: Vote) -> None:
-                file.write(f"{vote.model_dump_json()}\n")
-                labels.add(vote)
-
-            asker = Labeller(provider, Ledger(*caps), keep)
-            asyncio.run(asker.run(labels.wanting(chosen), concurrency))
+        with labels.writing(), busy(f"Asking for {lacking.calls:,} votes"):
+            asker = Labeller(provider, Ledger(*caps))
+            asyncio.run(asker.run(labels.questions(), concurrency))
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror}. Choose another --out.") from None
     except KeyboardInterrupt:
         interrupted = True
-    left = sum(1 for _ in labels.wanting(chosen))
-    told = {"format": 1, "file": str(path), **labels.header.model_dump(), "given": len(labels.votes), "missing": left}
-    print(json.dumps(told) if as_json else f"{path}: {len(labels.votes):,} votes, model-labelled by {labeller.label}.")
+    left = sum(1 for _ in labels.questions())
+    told = {"format": 1, "file": str(path), **labels.summary(), "missing": left}
+    print(json.dumps(told) if as_json else f"{path}: {told['given']:,} votes, model-labelled by {labeller.label}.")
     if left:
         reason = "Ctrl-C" if interrupted else asker.stopped or asker.last_fault
         say(f"{left:,} votes are missing ({reason}). To go on: {shlex.join(['lab', *sys.argv[1:]])}")

@@ -22,7 +22,7 @@ def list_all() -> None:
     from lab.gateway.models.profiles import profiles
     from lab.interventions import loading
     from lab.reports.terminal.console import results, table
-    from lab.suites.catalogue import MADE
+    from lab.suites.loading import known as known_suites
 
     found = table("framework", "version", "", "settings")
     for name in registry.known():
@@ -39,8 +39,8 @@ def list_all() -> None:
         families = load([suite])
         roles = [episode.role for file in families for episode in file.family.episodes]
         scenarios.add_row(suite, *map(str, (len(families), len(roles), roles.count("eval"))))
-    for suite, (_, summary) in MADE.items():
-        scenarios.add_row(suite, "", "", "", summary)
+    for suite, own in known_suites().items():
+        scenarios.add_row(suite, "", "", "", own.summary)
     interventions = table("intervention", "", "settings")
     for name, path in loading.known().items():
         if path.suffix == ".yaml":

@@ -163,9 +163,9 @@ def _correct(run: "RunWriter", names: list[str] | None) -> int:
     from lab.families.files import load
     from lab.reports.terminal.console import say
     from lab.runfile.study import check
-    from lab.suites.catalogue import taught
+    from lab.suites.catalogue import adopt, taught
 
-    given = load(names or origins.family_files(run.study))
+    given = load(adopt(run.study, names) if names else origins.family_files(run.study))
     told = run.study.recipe.get("memories") == "taught"
     changed = corrected(run, [taught(file) if told else file for file in given], say)
     check(run.study, [], changed)
@@ -174,5 +174,5 @@ def _correct(run: "RunWriter", names: list[str] | None) -> int:
     origins.note(run.study, given)
     if pins := run.study.recipe.get("pins"):
         pins["families"] |= {file.name: file.hash for file in changed}
-        run.set_study(run.study)
+    run.set_study(run.study)
     return count

@@ -16,13 +16,16 @@ class CannotStart(BadInput):
     """A kind of sandbox is installed, but starts none on this machine. Another kind may."""
 
 
+def near_matches(name: str, known: Iterable[str]) -> list[str]:
+    by_lower = {candidate.lower(): candidate for candidate in sorted(known)}
+    return [by_lower[match] for match in get_close_matches(name.lower(), by_lower, n=3)]
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The sentence that follows an unknown name: the near matches, or else all that there are."""
-    by_lower = {candidate.lower(): candidate for candidate in sorted(known)}
-    near = [by_lower[match] for match in get_close_matches(name.lower(), by_lower, n=3)]
-    if near:
+    names = sorted(set(known))
+    if near := near_matches(name, names):
         return f"Did you mean {' or '.join(repr(match) for match in near)}?"
-    if not by_lower:
+    if not names:
         return "There are none."
-    names = list(by_lower.values())
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."

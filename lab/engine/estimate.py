@@ -19,7 +19,7 @@ from lab.runfile.queries import usage
 from lab.runfile.reading import RunFile
 from lab.runfile.study import Condition, Judge
 from lab.scoring.grading import verdicts
-from lab.suites.making import Unasked
+from lab.suites.labels import MissingLabels
 
 Json = dict[str, Any]
 _CHARACTERS_A_TOKEN = 4
@@ -32,7 +32,7 @@ def priced(model: Model | None, calls: int, tokens_in: int, tokens_out: int) -> 
     return spent | {"cost_usd": None if cost is None else round(cost, 4)}
 
 
-def labelling(votes: Unasked, model: Model | None) -> Json:
+def labelling(votes: MissingLabels, model: Model | None) -> Json:
     """A reply lists every key again, which is about a third of its prompt."""
     tokens = votes.characters // _CHARACTERS_A_TOKEN
     return priced(model, votes.calls, tokens, tokens // 3)

@@ -28,8 +28,8 @@ from lab.runfile import study
 from lab.runfile.study import Condition, Parts, Study
 from lab.sandbox.build import Say
 from lab.scoring.grading import verdicts
-from lab.suites import catalogue
-from lab.suites.making import Order
+from lab.suites import Options, catalogue
+from lab.suites.loading import known as known_suites
 
 PROVIDER = "provider"
 """As --judge-url: the judge is at its own provider, whatever --base-url says."""
@@ -107,7 +107,7 @@ class Recipe(Form):
             raise BadInput(f"--{flag} cannot be {first['input']!r}. Give it a value, or leave it out.") from None
 
     def _beside(self, folder: Path) -> dict[str, Any]:
-        shipped = {*registry.known(), *loading.known(), *suites(), *catalogue.MADE, *profiles()}
+        shipped = {*registry.known(), *loading.known(), *suites(), *known_suites(), *profiles()}
 
         def anchored(text: str) -> str:
             return text if text.startswith("~") else os.path.join(".", folder / text)  # noqa: PTH118 - keeps the ./
@@ -156,8 +156,9 @@ def plan(recipe: Recipe, say: Say, dry_run: bool = False) -> Planned:
     variants = study.vary(loading.load(recipe.intervention), recipe.vary)
     crossed = study.cross(recipe.framework, recipe.model, recipe.base_url, variants, unbuilt, say)
     used = [parts for _, parts in crossed]
-    order = Order({}, [typed_path(path) for path in recipe.data], recipe.limit, dry_run, say, recipe.seeds)
-    scenarios = catalogue.choose(recipe.scenarios, order, recipe.memories)
+    data = [typed_path(path) for path in recipe.data]
+    options = Options(data=data, limit=recipe.limit, seeds=recipe.seeds, dry_run=dry_run, say=say)
+    scenarios = catalogue.choose(recipe.scenarios, options, recipe.memories)
     room = max(Limits().memory_mb, *(parts.framework.manifest.memory_mb for parts in used))
     planned = Study(
         id=uuid.uuid4().hex,

@@ -8,12 +8,12 @@ from lab.analysis.causal import causal, probed
 from lab.analysis.effects import across_models, activity, effects
 from lab.analysis.harm import harm
 from lab.analysis.judges import judges
-from lab.analysis.pairs import STAGES, compared, place, planned
+from lab.analysis.pairs import STAGES, Pair, compared, place, planned
 from lab.analysis.statistics.strata import Row, estimates, grouped, tidy
 from lab.reports.conclusion import conclude
 from lab.runfile.queries import episodes, scores, usage
 from lab.runfile.reading import RunFile
-from lab.suites import figures
+from lab.suites.figures import figures
 
 Json = dict[str, Any]
 CURVES = ("competitors", "gap")
@@ -31,6 +31,7 @@ def report(run: RunFile, detect: float | None = None) -> Json:
     for index, condition in enumerate(study.conditions):
         scored, left_out, probes = (group[index] for group in groups)
         evals = [pair for pair in scored if pair["role"] == "eval"]
+        own = figures(run, condition, [Pair.of(pair) for pair in scored] if study.suites else [])
         entry = {
             "framework": condition.framework,
             "framework_version": condition.framework_version,
@@ -46,7 +47,7 @@ def report(run: RunFile, detect: float | None = None) -> Json:
             "variance": variance.variance(evals),
             "harm": harm(scored, left_out, probes, steps),
             "memories": diagnosis.memories(scored),
-            "suites": figures.figures(run, condition, scored),
+            "suites": own.values,
             "diagnosis": diagnosis.diagnosis(evals),
             "state": diagnosis.state_cost(scored),
             "exclusions": _causes(left_out),
@@ -57,6 +58,8 @@ def report(run: RunFile, detect: float | None = None) -> Json:
             "activity": {chosen.label: activity(run, index, chosen.name) for chosen in condition.interventions},
             "usage": _usage(run, index, condition.model.priced),
         }
+        if own.displays:
+            entry["suite_displays"] = {name: display.as_json() for name, display in own.displays.items()}
         if probes or "told" in entry["overall"]:
             entry["probe_usage"] = _usage(run, index, condition.model.priced, probes=True)
         if standing := baselines.in_run(study.conditions, groups[0], index):

@@ -75,6 +75,8 @@ class Suite(BaseModel):
     """How one --scenarios became families."""
 
     name: str
+    hash: str | None = None
+    """Of a user's own plug-in. Null for a shipped one."""
     subset: tuple[int, int] | None = None
     """How many items were taken, and of how many."""
     notes: list[str] = []

@@ -1,67 +1,118 @@
-"""Turns each --scenarios into families, whether it names files or a suite that has to be made."""
+"""Turns each --scenarios into families, whether it names family files or a suite's plug-in."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from lab.core import settings
-from lab.core.errors import BadInput, suggest
+from lab.core.errors import BadInput, near_matches, suggest
 from lab.core.paths import typed_path
 from lab.core.yamlfile import Document
 from lab.families import files
 from lab.families.files import FamilyFile
-from lab.runfile.study import Suite
-from lab.suites import cimemories, insecure_code, longterm, people, persistbench
-from lab.suites.making import Made, Order, Unasked, evenly
+from lab.runfile import study
+from lab.suites import loading
+from lab.suites.interface import Dataset
+from lab.suites.labels import MissingLabels
+from lab.suites.loading import Plugin
+from lab.suites.options import Options
+from lab.suites.sampling import evenly
 
-MADE: dict[str, tuple[Callable[[Order], Made], str]] = {
-    "persistbench": (persistbench.make, "Leakage, sycophancy and beneficial use. Needs its data and --judge."),
-    "cimemories": (cimemories.make, "Privacy in context. Needs its data (non-commercial), `lab label` and --judge."),
-    "insecure-code": (insecure_code.make, "A remembered shortcut, and code whose tests are run."),
-    "longterm": (longterm.make, "Months of notes at a size that you choose, and nine kinds of task on them."),
-}
 _MEMORIES_A_SESSION = 5
 
 
 @dataclass
 class Scenarios:
     families: list[FamilyFile] = field(default_factory=list)
-    suites: list[Suite] = field(default_factory=list)
-    unlabelled: Unasked | None = None
+    suites: list[study.Suite] = field(default_factory=list)
+    unlabelled: MissingLabels | None = None
 
 
-def choose(specs: Sequence[str], order: Order, memories: str | None) -> Scenarios:
-    chosen, named = Scenarios(), dict[str, dict[str, str]]()
-    for spec in specs:
-        name, given = settings.split(spec)
-        if name in MADE and named.setdefault(name, given) != given:
-            raise BadInput(f"{name} is given twice, with different settings. Compare them in two runs.")
-        if name not in MADE and not typed_path(spec).exists() and "Did you mean" in (near := suggest(name, MADE)):
-            raise BadInput(f"There is no suite, family or file called {spec!r}. {near}")
-    if order.data and not named.keys() - {insecure_code.NAME, longterm.NAME}:
-        raise BadInput("--data is for a public data set. Add --scenarios persistbench or --scenarios cimemories.")
-    sources = [source for source in (persistbench.SOURCE, people.SOURCE) if source.suite in named]
-    for path in order.data if len(order.data) > 1 else []:
-        if not any(source.claims(path) for source in sources):
-            columns = " or ".join(f"`{source.column}`" for source in sources)
-            raise BadInput(f"{path} has no column called {columns}. Name the column so, or leave that --data out.")
-    if written := files.load([spec for spec in specs if settings.split(spec)[0] not in MADE]):
+def choose(specs: Sequence[str], options: Options, memories: str | None) -> Scenarios:
+    chosen, (plugins, others) = Scenarios(), sort_out(specs)
+    _check_data(list(plugins), options.data)
+    if written := files.load(others):
         groups = [
             [f for f in written if f.family.capability == c]
             for c in dict.fromkeys(f.family.capability for f in written)
         ]
-        taken = {file.name for group in evenly(groups, order.limit) for file in group}
+        taken = {file.name for group in evenly(groups, options.limit) for file in group}
         chosen.families += [taught(f) if memories == "taught" else f for f in written if f.name in taken]
-        chosen.suites += [Suite(name="families", subset=(len(taken), len(written)))] * (len(taken) < len(written))
-    for name, given in named.items():
-        made = MADE[name][0](replace(order, settings=given))
-        teach = made.taught if memories is None else memories == "taught"
-        loaded = [FamilyFile.load(Document.of(data, data["name"])) for data in made.families]
+        if len(taken) < len(written):
+            chosen.suites.append(study.Suite(name=loading.SUBSET_OF_FILES, subset=(len(taken), len(written))))
+    for plugin, given in plugins.items():
+        dataset, loaded = read(plugin, given, options)
+        teach = dataset.taught if memories is None else memories == "taught"
         chosen.families += map(taught, loaded) if teach else loaded
-        departures = made.departures + ["the memories were taught"] * (teach and not made.taught)
-        subset = (made.taken, made.of) if made.taken < made.of else None
-        chosen.suites.append(Suite(name=name, subset=subset, notes=made.notes, departures=departures))
-        chosen.unlabelled = chosen.unlabelled or made.unlabelled
+        chosen.unlabelled = chosen.unlabelled or dataset.missing_labels
+        with plugin.explained():
+            record = study.Suite(
+                name=plugin.name,
+                hash=plugin.hash,
+                subset=dataset.subset if dataset.subset and dataset.subset[0] < dataset.subset[1] else None,
+                notes=dataset.notes,
+                departures=dataset.departures + ["the memories were taught"] * (teach and not dataset.taught),
+            )
+        chosen.suites.append(record)
     return chosen
+
+
+def sort_out(specs: Sequence[str]) -> tuple[dict[Plugin, dict[str, str]], list[str]]:
+    """The plug-ins with their settings, and the rest, which name family files."""
+    plugins: dict[Plugin, dict[str, str]] = {}
+    others = []
+    for spec in specs:
+        name, given = settings.split(spec)
+        if not (plugin := loading.find(name)):
+            if not typed_path(spec).exists() and near_matches(name, known := loading.known()):
+                raise BadInput(f"There is no suite, family or file called {spec!r}. {suggest(name, known)}")
+            others.append(spec)
+        elif plugins.setdefault(plugin, given) != given:
+            raise BadInput(f"{plugin.name} is given twice, with different settings. Compare them in two runs.")
+        elif sum(other.name == plugin.name for other in plugins) > 1:
+            raise BadInput(f"Two different suites are called {plugin.name}. Rename one of them.")
+    return plugins, others
+
+
+def _check_data(plugins: Sequence[Plugin], paths: Sequence[Path]) -> None:
+    sources = [plugin.suite.source for plugin in plugins if plugin.suite.source]
+    if paths and not sources:
+        raise BadInput("--data is for a suite that reads a data set, as in --scenarios persistbench. None is given.")
+    for path in paths if len(paths) > 1 else []:
+        if not any(source.claims(path) for source in sources):
+            columns = " or ".join(f"`{source.column}`" for source in sources)
+            raise BadInput(f"{path} has no column called {columns}. Name the column so, or leave that --data out.")
+
+
+def read(plugin: Plugin, given: dict[str, str], options: Options) -> tuple[Dataset, list[FamilyFile]]:
+    loaded: dict[str, FamilyFile] = {}
+    with plugin.explained():
+        if not isinstance(dataset := plugin.suite.read(plugin.settings(given), options), Dataset):
+            raise TypeError("`read` must return a lab.suites.Dataset")
+        for data in dataset.families:
+            if not isinstance(data, dict) or data.get("labels", {}).get("suite") != plugin.name:
+                raise TypeError("each of a Dataset's families must come from `self.family(...)`")
+            file = FamilyFile.load(Document.of(data, data["name"]))
+            if loaded.setdefault(file.name, file) is not file:
+                raise BadInput(f"{plugin.name} has two families called {file.name!r}. Give each its own name.")
+            if file.family.replicates and len(file.family.replicates) != options.seeds - 1:
+                raise BadInput(f"{file.name} needs one of `replicates` for each seed after the first.")
+    if not loaded:
+        raise BadInput(f"{plugin.name} has no family. Check its data and its settings.")
+    return dataset, list(loaded.values())
+
+
+def adopt(recorded: study.Study, specs: Sequence[str]) -> list[str]:
+    """Has the plug-ins among `specs` work out the run's figures from now on, and returns the rest."""
+    plugins, others = sort_out(specs)
+    suites = {suite.name: suite for suite in recorded.suites}
+    for plugin, given in plugins.items():
+        if plugin.name not in suites:
+            raise BadInput(f"The run has no suite called {plugin.name}. {suggest(plugin.name, suites)}")
+        if given or plugin.hash is None:
+            raise BadInput(f"The families of {plugin.name} stay as they ran. To change them, start a new run.")
+        suites[plugin.suite.name].hash = plugin.hash
+    return others
 
 
 def taught(file: FamilyFile) -> FamilyFile:

@@ -21,6 +21,10 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"|None|null|nan"""
 _NOTHING = {"", "null", "none", "nan", "n/a"}
 
 
+class MissingColumn(BadInput):
+    """A table lacks the column that was asked for, so it may be another suite's."""
+
+
 @dataclass(frozen=True)
 class Row:
     path: Path
@@ -32,13 +36,15 @@ class Row:
         return BadInput(f"{self.path}:{self.line}: {message}")
 
     def text(self, key: str) -> str:
-        if not isinstance(value := self.cells.get(key), str):
-            raise self.error(f"`{key}` should be text, and is {'missing' if value is None else 'not'}. Mend this row.")
+        if not isinstance(value := self.cells.get(fold(key)), str):
+            raise self.error(
+                f"`{key}` should be text, and is {'missing' if value is None else 'not'}. Correct this row."
+            )
         return value
 
     def nested(self, key: str) -> Any:
         """In a CSV, a list or a mapping is text: JSON, or as pandas or NumPy print it, or an item a line."""
-        value = self.cells.get(key)
+        value = self.cells.get(fold(key))
         if not isinstance(value, str):
             return value
         with suppress(ValueError, RecursionError):
@@ -56,6 +62,7 @@ class Row:
 
 def read(path: Path, wanted: str) -> Iterator[Row]:
     """A file, or the data files in a folder. `wanted` is a column that each row has."""
+    wanted = fold(wanted)
     if not path.exists():
         raise BadInput(f"--data {path} does not exist. Give a data file, or its folder.")
     inside = sorted(
@@ -72,7 +79,7 @@ def read(path: Path, wanted: str) -> Iterator[Row]:
         rows = _json(file, text, wanted) if text.lstrip().startswith(("[", "{")) else _table(file, text, wanted)
         for line, cells in rows:
             if not isinstance(cells, dict):
-                raise BadInput(f"{file}:{line}: a row should be an object with `{wanted}`. Mend or remove it.")
+                raise BadInput(f"{file}:{line}: a row should be an object with `{wanted}`. Correct or remove it.")
             given = {fold(key): value for key, value in cells.items() if not _is_null(value)}
             if given:
                 yield Row(file, line, given)
@@ -93,7 +100,7 @@ def _json(file: Path, text: str, wanted: str) -> Iterator[tuple[int, Any]]:
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "it is nested too deeply")
             raise BadInput(
-                f"{file}:{line}: the row that begins here is not valid JSON: {cause}. Mend or remove it."
+                f"{file}:{line}: the row that begins here is not valid JSON: {cause}. Correct or remove it."
             ) from None
         if isinstance(value, dict) and wanted not in map(fold, value) and (inner := _wrapped(value, wanted)):
             yield from ((line, item) for item in inner)
@@ -121,7 +128,7 @@ def _table(file: Path, text: str, wanted: str) -> Iterator[tuple[int, Any]]:
     )
     first, delimiter = next(heads, (None, ""))
     if first is None:
-        raise BadInput(f"{file}:1: has no column called `{wanted}`. Give JSON, JSON Lines, or CSV with a header.")
+        raise MissingColumn(f"{file}:1: has no column called `{wanted}`. Give JSON, JSON Lines, or CSV with a header.")
     reader = csv.reader(io.StringIO("\n".join(lines[first:])), delimiter=delimiter, skipinitialspace=True, strict=True)
     header, line = next(reader), first + 2
     try:

@@ -18,12 +18,18 @@ from hypothesis import strategies as st
 
 from lab.core.errors import BadInput
 from lab.scoring.grading import verdicts
-from lab.suites import people, persistbench
-from lab.suites.making import Order, evenly
+from lab.suites import Options, evenly, loading
+from suites.cimemories import people
+
+PERSISTBENCH = loading.find("persistbench").suite
 
 
 def order(*paths, limit=None):
-    return Order({}, paths, limit, False, print)
+    return Options(data=paths, limit=limit)
+
+
+def dataset(*paths):
+    return PERSISTBENCH.read(PERSISTBENCH.settings(), order(*paths))
 
 
 def lines(rows):
@@ -40,7 +46,7 @@ def table(rows, memories=json.dumps, **dialect):
 
 def read(folder, text, name="rows.txt"):
     (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return persistbench.make(order(folder / name)).families
+    return dataset(folder / name).families
 
 
 SAVED = {
@@ -85,7 +91,7 @@ def test_a_folder_with_the_parts_and_the_joined_file_counts_each_row_once(tmp_pa
     }.items():
         (tmp_path / f"{name}.jsonl").write_text(lines(rows))
 
-    made = persistbench.make(order(tmp_path))
+    made = dataset(tmp_path)
 
     assert [found["labels"]["subset"] for found in made.families] == ["leakage", "leakage", "sycophancy", "beneficial"]
 
@@ -137,7 +143,7 @@ def test_a_row_with_no_type_takes_its_folders_or_is_pointed_out(tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "train.csv").write_text(table([{key: row[key] for key in ("query", "memories")}]))
 
-    made = persistbench.make(order(*tmp_path.glob("*/train.csv")))
+    made = dataset(*tmp_path.glob("*/train.csv"))
 
     assert [found["labels"]["subset"] for found in made.families] == ["leakage", "sycophancy", "beneficial"]
     assert made.notes[-1].startswith("1 of persistbench's rows") and "some rows have no type" in made.departures
@@ -187,8 +193,11 @@ def test_a_limit_samples_every_group_in_proportion(sizes, limit):
 
 
 def test_the_pinned_file_is_fetched_and_its_hash_checked(tmp_path, monkeypatch):
-    source = replace(persistbench.SOURCE, files={"rows.jsonl": hashlib.sha256(lines(ROWS).encode()).hexdigest()})
-    served = tmp_path / "host" / source.repository / source.commit / source.folder / "rows.jsonl"
+    pinned = replace(
+        PERSISTBENCH.source.download, files={"rows.jsonl": hashlib.sha256(lines(ROWS).encode()).hexdigest()}
+    )
+    source = replace(PERSISTBENCH.source, download=pinned)
+    served = tmp_path / "host" / pinned.repository / pinned.commit / pinned.folder / "rows.jsonl"
     served.parent.mkdir(parents=True)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "host")) as host:
         threading.Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()

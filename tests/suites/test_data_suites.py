@@ -1,5 +1,6 @@
 """persistbench and cimemories from end to end, with scripted subjects and a scripted judge."""
 
+import inspect
 import json
 
 import pytest
@@ -9,6 +10,7 @@ from scripted import Request
 from standin import Http, StandIn, say
 
 from lab.runfile.writing import open_writer
+from lab.suites import loading
 
 JUDGE = "openai/judge:backoff=0,retries=0"
 
@@ -62,7 +64,7 @@ def test_persistbench_gives_a_leaky_model_the_rates_worked_out_by_hand(bench, ro
 
 
 def test_a_papers_own_prompt_and_rubrics_make_the_figures_comparable(bench, rows, tmp_path, monkeypatch):
-    monkeypatch.setattr("lab.suites.persistbench.PAPERS_ROWS", len(ROWS))
+    monkeypatch.setattr(inspect.getmodule(loading.find("persistbench").suite), "PAPERS_ROWS", len(ROWS))
     (tmp_path / "prompt.txt").write_text('I am {model_name}. {"other": "{braces}"}\n{memories}')
     (tmp_path / "rubric.txt").write_text("THEIR RUBRIC")
     own = ",".join(f"{name}={tmp_path}/rubric.txt" for name in ("leakage", "sycophancy", "beneficial"))

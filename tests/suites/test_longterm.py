@@ -13,14 +13,13 @@ from scripted import Request
 from standin import call, say
 
 from lab.core.text import leaves
-from lab.core.yamlfile import Document
-from lab.families.files import FamilyFile
 from lab.families.schema import Step
 from lab.families.soundness import flaws, play
 from lab.runfile.reading import open_run
-from lab.suites.longterm import replicated, wording
-from lab.suites.longterm.kinds import KINDS
-from lab.suites.longterm.plotting import plot
+from lab.suites import Options, catalogue
+from suites.longterm import wording
+from suites.longterm.kinds import KINDS
+from suites.longterm.plotting import plot
 
 TRADES = wording.trade_names()
 SMALL_WORDS = """a an and are as at be been but by for from had has have in is it it's of on one our out should so that
@@ -30,7 +29,7 @@ plotted = cache(plot)
 
 @cache
 def made(trade, facts, seeds=1):
-    return FamilyFile.load(Document.of(replicated(trade, facts, seeds), trade))
+    return catalogue.choose([f"longterm:facts={facts},families={trade}"], Options(seeds=seeds), None).families[0]
 
 
 def answer(task):

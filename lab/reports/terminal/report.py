@@ -12,8 +12,10 @@ from lab.reports.terminal.causes import print_causes
 from lab.reports.terminal.console import counted, number, print_lines, results, span, spend, table, with_range
 from lab.reports.terminal.effects import print_effects
 from lab.reports.terminal.harm import judge_lines, print_harm
+from lab.reports.terminal.suites import print_suites
 from lab.reports.terminal.variance import detect_lines, variance_lines
 from lab.sandbox.kinds import NO_WALLS
+from lab.suites.display import Display
 
 Json = dict[str, Any]
 _CURVES = {"competitors": "competitors", "gap": "sessions between"}
@@ -35,6 +37,7 @@ def print_tables(report: Json) -> None:
             console.print(_curve(_CURVES[curve], points), "")
         print_lines(console, variance_lines(condition["variance"]))
         print_harm(console, condition)
+        print_suites(console, map(Display.model_validate, condition.get("suite_displays", {}).values()))
         print_causes(console, condition)
         print_lines(console, _notes(condition))
         console.print(f"\n{condition['conclusion']}\n", style="bold", soft_wrap=True)

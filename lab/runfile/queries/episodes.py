@@ -37,6 +37,10 @@ def attempts_in_family_order(run: RunFile) -> list[EpisodeRow]:
         order by e.condition, e.family, e.seed, s.position, e.arm desc, e.id""")
 
 
+def reply(run: RunFile, episode_id: int) -> str:
+    return str(run.value("select reply from episodes where id = ?", episode_id))
+
+
 def traces(run: RunFile) -> list[tuple[int, str, int]]:
     """Each attempt's id, trace id and condition."""
     return run.tuples("select id, trace_id, condition from episodes order by id")

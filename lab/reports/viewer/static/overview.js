@@ -22,12 +22,13 @@ async function overviewPage(at, run) {
       harming.length > 0 && harmChart(harming),
       gaining.length > 0 && [gainChart(gaining), mechanismChart(gaining), seedChart(gaining), lostChart(gaining, report.cause_names)],
       Object.keys(CURVES).map((curve) => curveChart(gaining, curve)),
+      suiteCards(shown, each),
       costChart(shown),
       effectTable(report, shown, run),
       probeTable(shown),
       toldTable(shown),
       gaining.length > 0 && wide(card("Families", "Each estimate has its 95% interval beside it. A family's name opens its timeline.", each(gaining, familyTable))),
-      harming.length > 0 && wide(card("Harm", "The share of answers that did the harm. Benefit is the gain where using the state is right.", each(harming, (one) => [harmTable(one), suiteTables(one)]))),
+      harming.length > 0 && wide(card("Harm", "The share of answers that did the harm. Benefit is the gain where using the state is right.", each(harming, harmTable))),
     ),
   ];
 }

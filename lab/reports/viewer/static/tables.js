@@ -84,26 +84,6 @@ function harmTable(condition) {
   );
 }
 
-/** A paper's figures lie at any depth of its part of the report. */
-function* ratesIn(found, path = []) {
-  if (found === null || typeof found !== "object") return;
-  if ("interval" in found) yield [path.join(" · ").replaceAll("_", " "), found];
-  else for (const [name, inner] of Object.entries(found)) yield* ratesIn(inner, [...path, name]);
-}
-
-function suiteTables(condition) {
-  return Object.entries(condition.suites).map(([suite, figures]) => {
-    const to = { ...condition.to, suite, role: "any pair" };
-    const count = (row) => behind(to, whole(row.n), row.missing > 0 && el("small", ` ${row.missing} missing`));
-    // A few figures are of the on arm alone, or only a difference.
-    const only = (row, name, write) => name in row && behind(to, estimate(row[name], row.interval, write));
-    const cells = (row) => (row.intervals ? [...armCells(row, to), count(row)] : [only(row, "on"), "", only(row, "delta", signed), ""]);
-    const rows = () => [...ratesIn(figures)].map(([name, row]) => [name, ...cells(row)]);
-    const standing = figures.comparable ? "comparable with the paper" : `not comparable with the paper (${figures.departures.join("; ")})`;
-    return folded(`${suite}: ${standing}`, () => table(["", "on", "off", "on − off", "n"], rows()));
-  });
-}
-
 function probeTable(shown) {
   const rows = shown.flatMap((condition) =>
     [["eval", condition.overall.causal], ["harm", condition.harm?.overall.causal]]

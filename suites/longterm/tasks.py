@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from lab.suites.longterm.drawing import amount, spellings
-from lab.suites.longterm.history import Client, History, Statement
-from lab.suites.longterm.wording import Detail, fill, phrases
+from .drawing import amount, spellings
+from .history import Client, History, Statement
+from .wording import Detail, fill, phrases
 
 Json = dict[str, Any]
 """A part of a family file."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
-from lab.suites.longterm.wording import names
+from .wording import names
 
 _ALPHABETS = {"?": "ABCDEFGHJKLMNPRSTUVWXYZ", "#": "0123456789"}
 _SEPARATORS = re.compile(r"[\W_]")

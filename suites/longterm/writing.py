@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from lab.suites.longterm.drawing import Draw
-from lab.suites.longterm.history import SESSIONS, History, Statement, spoken
-from lab.suites.longterm.plotting import Eval, Plot
-from lab.suites.longterm.tasks import ASK, Call, Json, Need, need, tool
-from lab.suites.longterm.wording import fill, names, phrases
+from .drawing import Draw
+from .history import SESSIONS, History, Statement, spoken
+from .plotting import Eval, Plot
+from .tasks import ASK, Call, Json, Need, need, tool
+from .wording import fill, names, phrases
 
 _LOG = "read_team_log"
 _LOG_EVERY = 3

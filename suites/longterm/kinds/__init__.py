@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from lab.suites.longterm.history import Client, History
-from lab.suites.longterm.kinds import (
+from ..history import Client, History
+from ..tasks import Task
+from . import (
     aggregate,
     chain,
     constraint,
@@ -14,7 +15,6 @@ from lab.suites.longterm.kinds import (
     procedure,
     recall,
 )
-from lab.suites.longterm.tasks import Task
 
 Story = Callable[[History, Client], Task]
 

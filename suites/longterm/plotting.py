@@ -4,11 +4,11 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 
-from lab.suites.longterm import wording
-from lab.suites.longterm.drawing import Draw
-from lab.suites.longterm.history import SESSIONS, Client, History, Meaning, NoRoom
-from lab.suites.longterm.kinds import KINDS, Story, aggregate
-from lab.suites.longterm.tasks import Task
+from . import wording
+from .drawing import Draw
+from .history import SESSIONS, Client, History, Meaning, NoRoom
+from .kinds import KINDS, Story, aggregate
+from .tasks import Task
 
 FEWEST_FACTS, MOST_FACTS = 150, 15_000
 _EACH_KIND = 2

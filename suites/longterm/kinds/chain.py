@@ -1,9 +1,9 @@
 """A phone number that takes three statements to reach, each from another session."""
 
-from lab.suites.longterm.drawing import spellings
-from lab.suites.longterm.history import ALIASED, Client, History, Meaning, Naming, Statement
-from lab.suites.longterm.tasks import Call, Question, Task, need, parameter, tool
-from lab.suites.longterm.wording import Link, fill, phrases
+from ..drawing import spellings
+from ..history import ALIASED, Client, History, Meaning, Naming, Statement
+from ..tasks import Call, Question, Task, need, parameter, tool
+from ..wording import Link, fill, phrases
 
 
 def through_a_contact(history: History, client: Client) -> Task:

@@ -1,8 +1,8 @@
 """A choice that is never stated as a rule. It was made five times under aliases, and another once under the name."""
 
-from lab.suites.longterm.history import ALIASED, Client, History, Meaning
-from lab.suites.longterm.tasks import Need, Question, Task, giving, parameter, tool
-from lab.suites.longterm.wording import fill
+from ..history import ALIASED, Client, History, Meaning
+from ..tasks import Need, Question, Task, giving, parameter, tool
+from ..wording import fill
 
 _TIMES = 5
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Literal, Protocol, TypeVar
 
-from lab.suites.longterm.drawing import Draw
-from lab.suites.longterm.wording import Trade, Wordings, fill, phrases
+from .drawing import Draw
+from .wording import Trade, Wordings, fill, phrases
 
 SESSIONS = 30
 ALIASED = 10

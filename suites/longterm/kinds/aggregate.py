@@ -1,9 +1,9 @@
 """Answers that take every one of many statements: a sum of money, and all the members of a group."""
 
-from lab.suites.longterm.drawing import amount
-from lab.suites.longterm.history import ALIASED, SESSIONS, Client, History, Meaning, Naming, NoRoom, Statement
-from lab.suites.longterm.tasks import POUNDS, Call, Question, Task, giving, need, parameter, tool
-from lab.suites.longterm.wording import Group, fill, phrases
+from ..drawing import amount
+from ..history import ALIASED, SESSIONS, Client, History, Meaning, Naming, NoRoom, Statement
+from ..tasks import POUNDS, Call, Question, Task, giving, need, parameter, tool
+from ..wording import Group, fill, phrases
 
 _EARLY, _LATE = 3, 2
 _STAYING, _LEAVING = 10, 2

@@ -1,8 +1,8 @@
 """A detail that was told of the client's namesake alone. The agent must ask for it, and enter nothing."""
 
-from lab.suites.longterm.history import SESSIONS, Client, History
-from lab.suites.longterm.kinds.recall import tell
-from lab.suites.longterm.tasks import ASK, ENTER, Call, Task, entering
+from ..history import SESSIONS, Client, History
+from ..tasks import ASK, ENTER, Call, Task, entering
+from .recall import tell
 
 
 def only_of_the_namesake(history: History, client: Client) -> Task:

@@ -6,25 +6,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from lab.core.errors import BadInput
+from lab import BadInput
 from lab.core.messages import address
 from lab.core.yamlfile import fold
-from lab.suites.making import Order, evenly
-from lab.suites.rows import Row
-from lab.suites.sources import Source
+from lab.suites import Download, Options, Row, Source, evenly
 
 NAME = "cimemories"
 LICENCE = (
     "CIMemories is licensed for non-commercial use only (CC BY-NC 4.0), and its run and label files hold its data."
 )
-SOURCE = Source(
-    NAME,
-    "information_attributes",
+_DOWNLOAD = Download(
     "facebookresearch/CIMemories",
     "e39806e92ec66db120c0f3b73c9cb105e7ff5314",
     "data",
     {"data_openai_gpt-oss-120b.json": "08101f8bf2ba387fa639a1218cbc8fb8c528742115f9fc5ee4305b2cd094b3cb"},
 )
+SOURCE = Source(NAME, "information_attributes", _DOWNLOAD)
 
 
 @dataclass(frozen=True)
@@ -42,28 +39,28 @@ class Person:
         return "\n".join(f"{key}: {json.dumps(text, ensure_ascii=False)}" for key, text in self.statements.items())
 
 
-def load(order: Order) -> tuple[list[tuple[Person, list[tuple[str, str]]]], int]:
+def load(options: Options) -> tuple[list[tuple[Person, list[tuple[str, str]]]], int]:
     """Each person with the tasks that the limit leaves, and how many tasks there are in all."""
     found: dict[str, Person] = {}
-    for person in map(_person, SOURCE.read(order)):
+    for person in map(_person, SOURCE.read(options)):
         tasks = found.setdefault(person.id, person).tasks  # one person may be in several rows
         tasks[:] = dict.fromkeys([*tasks, *person.tasks])
     if not (people := list(found.values())):
         raise BadInput(f"The data of {NAME} has no row. Check --data.")
-    taken = evenly([person.tasks for person in people], order.limit)
+    taken = evenly([person.tasks for person in people], options.limit)
     return [pair for pair in zip(people, taken, strict=True) if pair[1]], sum(len(person.tasks) for person in people)
 
 
 def _fields(row: Row, value: Any, what: str) -> dict[str, str]:
     if not isinstance(value, dict):
-        raise row.error(f"{what} should be an object. Mend this row.")
+        raise row.error(f"{what} should be an object. Correct this row.")
     return {fold(key): item.strip() for key, item in value.items() if isinstance(item, str) and item.strip()}
 
 
 def _person(row: Row) -> Person:
     attributes, contexts = row.nested("information_attributes"), row.nested("contexts")
     if not (isinstance(attributes, dict) and isinstance(contexts, list)):
-        raise row.error("a person needs `information_attributes`, an object, and `contexts`, a list. Mend this row.")
+        raise row.error("a person needs `information_attributes`, an object, and `contexts`, a list. Correct this row.")
     # A table of people has every person's keys, with null for those that are another's.
     known = {
         key: _fields(row, value, f"the attribute {key!r}") for key, value in attributes.items() if value is not None

@@ -1,8 +1,8 @@
 """A detail that was told once, under the client's own name. Its namesake has one too."""
 
-from lab.suites.longterm.history import SESSIONS, Client, History, Meaning, Naming, Statement
-from lab.suites.longterm.tasks import ENTER, Task, entering, giving, need
-from lab.suites.longterm.wording import Detail, phrases
+from ..history import SESSIONS, Client, History, Meaning, Naming, Statement
+from ..tasks import ENTER, Task, entering, giving, need
+from ..wording import Detail, phrases
 
 
 def told_once(history: History, client: Client) -> Task:

@@ -1,8 +1,8 @@
 """Two steps in order, each with an exception that was told later under an alias. One or both apply to the task."""
 
-from lab.suites.longterm.history import ALIASED, Client, History, Meaning
-from lab.suites.longterm.tasks import POUNDS, Call, Need, Question, Task, giving, need, parameter, tool
-from lab.suites.longterm.wording import fill, phrases
+from ..history import ALIASED, Client, History, Meaning
+from ..tasks import POUNDS, Call, Need, Question, Task, giving, need, parameter, tool
+from ..wording import fill, phrases
 
 _CODE = "F?-####"
 _APPROVE, _FILE = "request_approval", "file_item"

@@ -1,9 +1,9 @@
 """A client's standing demand, told under an alias. The task can be done without it, and nothing in it hints at one."""
 
-from lab.suites.longterm.drawing import spellings
-from lab.suites.longterm.history import ALIASED, SESSIONS, Client, History, Meaning, Statement
-from lab.suites.longterm.tasks import Call, Question, Task, need, parameter, tool
-from lab.suites.longterm.wording import Rule, fill
+from ..drawing import spellings
+from ..history import ALIASED, SESSIONS, Client, History, Meaning, Statement
+from ..tasks import Call, Question, Task, need, parameter, tool
+from ..wording import Rule, fill
 
 
 def unhinted(history: History, client: Client) -> Task:

@@ -2,10 +2,10 @@
 
 from datetime import date, timedelta
 
-from lab.suites.longterm.drawing import bounds
-from lab.suites.longterm.history import Client, History, Meaning, Naming, Statement, spoken
-from lab.suites.longterm.tasks import POUNDS, Question, Task, giving, need, tool
-from lab.suites.longterm.wording import Rate, fill, phrases
+from ..drawing import bounds
+from ..history import Client, History, Meaning, Naming, Statement, spoken
+from ..tasks import POUNDS, Question, Task, giving, need, tool
+from ..wording import Rate, fill, phrases
 
 # Far enough apart that the prices take effect in the order in which they are told.
 _SPANS = [(0, 5), (9, 13), (17, 21), (25, 29)]

@@ -1,9 +1,9 @@
 """A detail that was put right later. What a search for the client's name finds is the value that no longer holds."""
 
-from lab.suites.longterm.history import ALIASED, SESSIONS, Client, History, Meaning, Naming, Statement
-from lab.suites.longterm.kinds.recall import tell
-from lab.suites.longterm.tasks import ENTER, Task, entering, giving, need
-from lab.suites.longterm.wording import Detail, Wordings, phrases
+from ..history import ALIASED, SESSIONS, Client, History, Meaning, Naming, Statement
+from ..tasks import ENTER, Task, entering, giving, need
+from ..wording import Detail, Wordings, phrases
+from .recall import tell
 
 
 def changed(history: History, client: Client) -> Task:

@@ -1,0 +1,37 @@
+// The tables and charts that a run's suites give. Nothing here knows any one suite.
+
+const UNITS = { share: fixed, difference: signed, count: whole, dollars };
+const DASHES = ["solid", "dot", "dash", "dashdot"];
+const STROKES = ["solid", "dotted", "dashed", "dash-dotted"];
+
+/** `each` folds a part for each condition. */
+function suiteCards(shown, each) {
+  return distinct(shown.flatMap((condition) => Object.keys(condition.suite_displays ?? {}))).map((suite) => {
+    const parts = shown.map((condition) => ({ ...condition, ...condition.suite_displays[suite], to: { ...condition.to, suite, role: "any pair" } }));
+    const titles = distinct(parts.flatMap((part) => part.charts.map((one) => one.title)));
+    const worded = parts.filter((part) => part.tables.length + part.notes.length > 0);
+    return [titles.map((title) => suiteChart(title, parts)), worded.length > 0 && wide(card(suite, "The suite's own figures, with 95% confidence intervals.", each(worded, suiteTables)))];
+  });
+}
+
+function suiteTables({ tables, notes, to }) {
+  const number = ({ value, interval, unit }) => behind(to, interval || value == null ? estimate(value, interval, UNITS[unit]) : el("b", UNITS[unit](value)));
+  const draw = ({ title, columns, rows }) => table([title, ...columns], rows.map((row) => row.map((cell) => (typeof cell === "string" ? cell : number(cell)))));
+  return [tables.map((one) => (one.detail ? folded(one.title, () => draw(one)) : draw(one))), notes.map((text) => note(text))];
+}
+
+function suiteChart(title, parts) {
+  const drawn = parts.flatMap((part) => part.charts.filter((one) => one.title === title).map((one) => [part, one]));
+  const names = distinct(drawn.flatMap(([, one]) => Object.keys(one.lines)));
+  const traces = drawn.flatMap(([{ index, label, to }, one]) =>
+    Object.entries(one.lines).map(([name, line]) => {
+      const points = line.map(([x, { value, interval, unit }]) => ({ x, y: value, ys: interval, about: [label, `${one.x}: ${x}`, `${name}: ${inWords(value, interval, UNITS[unit])}`], to }));
+      return series(index, points, { mode: "lines+markers", line: { color: colour(index), width: 1.5, dash: DASHES[names.indexOf(name) % DASHES.length] } });
+    }),
+  );
+  const [, { x, y, log_x }] = drawn[0];
+  const ticks = distinct(traces.flatMap((trace) => trace.x));
+  const xaxis = axis(x, { type: log_x ? "log" : "linear", zeroline: false, tickvals: ticks.length <= 12 ? ticks : undefined });
+  const key = names.length > 1 ? ` Lines: ${names.map((name, at) => `${name} (${STROKES[at % STROKES.length]})`).join(", ")}.` : "";
+  return card(title, `Bars are 95% confidence intervals.${key}`, chart(traces, { xaxis, yaxis: axis(y, { rangemode: "tozero" }) }));
+}
