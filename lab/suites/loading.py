@@ -20,7 +20,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from lab.core import settings
-from lab.core.errors import BadInput, suggest
+from lab.core.errors import BadInput, near_matches, suggest
 from lab.core.messages import address
 from lab.core.paths import cache_dir, cached, shipped, typed_path
 from lab.frameworks.registry import digest
@@ -70,10 +70,11 @@ class Plugin:
     def _check(self, kind: type[Suite[Any]]) -> None:
         file, methods = self._shown(self._entry), [name for name in vars(Suite) if name[0] != "_"]
         for name in vars(kind).keys() - methods:
-            if name[0] != "_":  # a misspelt `report` would otherwise just leave the figures out
+            # A misspelt `report` would otherwise just leave the figures out.
+            if name[0] != "_" and near_matches(name, methods):
                 raise BadInput(
                     f"{file}: a suite has no member called {name!r}. {suggest(name, methods)} "
-                    "Begin the names of your own with an underscore."
+                    "If it is your own, begin its name with an underscore."
                 )
         if kind.__abstractmethods__:
             raise BadInput(f"{file}: {kind.__name__} needs a method `read(self, settings, options)`. {_MANUAL}")

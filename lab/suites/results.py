@@ -86,6 +86,8 @@ class Results:
 
         Families that are not independent share a value of the label `cluster`, and then count as one.
         """
+        if len({episode.harm is None for _, episode in self.evals}) > 1:
+            raise ValueError("a rate of harm and a score cannot be averaged. Pick one kind of eval with `where`")
         merged = {family.name: family.labels[cluster] if cluster else family.name for family in self.families}
         rows = [asdict(pair) | {"family": merged[pair.family], "delta": pair.on - pair.off} for pair in self.pairs]
         means, ranges = estimates(rows, ["on", "off"], ["delta"])
