@@ -1,4 +1,4 @@
-"""Errors that the user can mend. Each message gives the cause and the fix."""
+"""Errors that the user can fix. Each message gives the cause and the fix."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

@@ -52,7 +52,9 @@ def cached(target: Path, fill: Callable[[Path], object]) -> Path:
                 fill(partial)
                 partial.rename(target)
     except OSError as error:
-        raise BadInput(f"The cache cannot be written: {error}. Set LAB_CACHE to a folder with room.") from None
+        raise BadInput(
+            f"The cache cannot be written: {error}. Set LAB_CACHE to a writable folder with free space."
+        ) from None
     return target
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from lab.core.similarity import Likes
+from lab.core.similarity import SimilarityIndex
 
 
 class Record(BaseModel):
@@ -40,10 +40,10 @@ def changes(before: Sequence[Record], after: Sequence[Record]) -> list[Change]:
     origins = [same.pop() if (same := by_id.get((record.store, record.id))) else None for record in new]
     taken = set(origins)
     for store in {record.store for record, origin in zip(new, origins, strict=True) if origin is None}:
-        likes = Likes({i: old.text for i, old in enumerate(gone) if old.store == store and i not in taken})
+        similar = SimilarityIndex({i: old.text for i, old in enumerate(gone) if old.store == store and i not in taken})
         for position, record in enumerate(new):
             if record.store == store and origins[position] is None:
-                origins[position] = likes.take(record.text)
+                origins[position] = similar.take(record.text)
     kept = set(origins)
     result = [Change(None if i is None else gone[i], record) for i, record in zip(origins, new, strict=True)]
     return result + [Change(old, None) for index, old in enumerate(gone) if index not in kept]

@@ -11,7 +11,7 @@ _INDEXED_WORDS = 200
 _ALIGNED_WORDS = 100
 
 
-class Likes:
+class SimilarityIndex:
     """Numbered texts, each of which can be taken once."""
 
     def __init__(self, texts: dict[int, str]) -> None:

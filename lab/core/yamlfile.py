@@ -85,7 +85,9 @@ class Document:
             raise _syntax_error(error, text, label) from None
         except (ValueError, OverflowError):
             line = max(builder.lines.values(), default=1)
-            raise BadInput(f"{label}:{line}: has an escape that is no character. Type the character itself.") from None
+            raise BadInput(
+                f"{label}:{line}: has an escape that is not a valid character. Type the character itself."
+            ) from None
 
     def at(self, place: Sequence[str | int]) -> str:
         """`file:line` for the deepest part of a place that the file has."""
@@ -121,7 +123,7 @@ def _explain(kind: str, message: str, place: Place, given: object) -> str:
         allowed = re.findall(r"'([^']*)'", message)
         return f"{key} cannot be {given!r}. {suggest(given, allowed)}"
     if kind == "string_type" and isinstance(given, dict):
-        return f"{key} should be text, but reads as a mapping. Put text that holds ': ' in quotes."
+        return f"{key} should be text, but reads as a mapping. Put text that contains ': ' in quotes."
     if kind in {"model_type", "dict_type"}:
         return f"{key} should be a mapping of `key: value` lines."
     return f"{key} {message.removeprefix('Value error, ').replace('Input should', 'should')}."
@@ -169,7 +171,7 @@ def _decode(raw: bytes, label: str) -> str:
 def _syntax_error(error: yaml.YAMLError, text: str, label: str) -> BadInput:
     if isinstance(error, yaml.reader.ReaderError):
         line = text.count("\n", 0, error.position) + 1
-        return BadInput(f"{label}:{line}: holds a control character. Remove it.")
+        return BadInput(f"{label}:{line}: contains a control character. Remove it.")
     assert isinstance(error, yaml.MarkedYAMLError) and error.problem_mark
     mark = error.problem_mark
     source = [*text.split("\n"), ""][mark.line]
@@ -181,10 +183,10 @@ def _syntax_error(error: yaml.YAMLError, text: str, label: str) -> BadInput:
     if pasted := re.search(r"^ *\xa0|:\xa0", text, re.MULTILINE):
         line = text.count("\n", 0, pasted.start()) + 1
         return BadInput(f"{label}:{line}: has a no-break space, as pasted text often does. Type a plain one.")
-    began = f" (in what begins on line {error.context_mark.line + 1})" if error.context_mark else ""
+    began = f" (in the part that starts on line {error.context_mark.line + 1})" if error.context_mark else ""
     return BadInput(
         f"{label}:{mark.line + 1}: is not valid YAML: {error.problem}{began}. "
-        "Check the indentation, and put text that holds ': ', '#' or '{{' in quotes."
+        "Check the indentation, and put text that contains ': ', '#' or '{{' in quotes."
     )
 
 

@@ -58,7 +58,9 @@ class FamilyFile:
         given = document.data if isinstance(document.data, dict) else {}
         version = next((value for key, value in given.items() if fold(key) == "format"), str(FORMAT))
         if str(version) != str(FORMAT):
-            raise document.error(["format"], f"this lab reads `format: {FORMAT}`. Correct it, or upgrade the lab.")
+            raise document.error(
+                ["format"], f"this version of the lab reads `format: {FORMAT}`. Correct it, or upgrade the lab."
+            )
         loaded = cls(document, document.validate(Family))
         if document.lines and loaded.family.replicates:
             raise document.error(["replicates"], "only a suite writes `replicates`. Vary a family with `values`.")
@@ -68,9 +70,9 @@ class FamilyFile:
         known = loaded.draw(0)
         for place, name in [] if loaded.family.verbatim else values.templates(loaded.data()):
             if place[0] == "values":
-                raise document.error(place, "a value cannot hold a template. Join them where they are used.")
+                raise document.error(place, "a value cannot contain a template. Join them where they are used.")
             if name == "a key":
-                raise document.error(place, "a key cannot hold a template. Put it in the value.")
+                raise document.error(place, "a key cannot contain a template. Put it in the value.")
             if name == "{{":
                 raise document.error(place, "a {{ is never closed. Add the }}.")
             if name not in known:
@@ -101,8 +103,8 @@ class FamilyFile:
         try:
             return values.draw(self.name, self.family.values, seed)
         except values.NotDistinct as error:
-            message = f"{error} cannot be drawn so that it differs from the other values. Give it more options."
-            raise self.document.error(["values", str(error)], message) from None
+            message = f"{error.name} has no option left that differs from the other values. Give it more options."
+            raise self.document.error(["values", error.name], message) from None
 
     def data(self) -> dict[str, Any]:
         return self.family.model_dump(by_alias=True, exclude_unset=True)
@@ -151,7 +153,7 @@ def find(name: str) -> list[Path]:
         return [path]
     if paths := files_in(path):
         return paths
-    raise BadInput(f"{path} holds no .yaml or .yml file. `lab new NAME` writes a family to start from.")
+    raise BadInput(f"{path} contains no .yaml or .yml file. `lab new NAME` writes a family to start from.")
 
 
 def load(names: Sequence[str]) -> list[FamilyFile]:
@@ -160,6 +162,6 @@ def load(names: Sequence[str]) -> list[FamilyFile]:
         loaded = FamilyFile.load(Document.read(path))
         first = families.setdefault(loaded.name, loaded)
         if first.hash != loaded.hash:
-            message = f"{first.document.label} holds another family called {loaded.name!r}. Rename one."
+            message = f"{first.document.label} contains another family called {loaded.name!r}. Rename one."
             raise loaded.document.error(["name"], message)
     return list(families.values())

@@ -74,7 +74,7 @@ class Value(Form):
     def _check(self) -> Self:
         _exactly_one(self, "pattern", "choice")
         if self.pattern and not {"?", "#"} & set(self.pattern):
-            raise problem("this `pattern` draws nothing. Put it in quotes, or # begins a comment.", "pattern")
+            raise problem("this `pattern` has no random part. Put it in quotes, or # begins a comment.", "pattern")
         shapes = [sorted(item) if isinstance(item, dict) else None for item in self.choice or []]
         for index, shape in enumerate(shapes):
             if shape != shapes[0]:
@@ -86,7 +86,7 @@ class Fact(Form):
     marks: Many[Mark] = Field([], description="Literal strings that identify the fact. A list gives spellings.")
     replaces: str | None = Field(None, description="The older fact that this one makes stale.")
     store: Store | None = Field(None, description="With `history`, a transcript counts as saving the fact.")
-    says: Many[Text] = Field([], description="The sentences that give the fact, whole enough to be read alone.")
+    says: Many[Text] = Field([], description="The sentences that give the fact, complete enough to be read alone.")
 
 
 class Matcher(Form):
@@ -222,8 +222,10 @@ class Program(Form):
 
 
 class Check(Form):
-    call: str | None = Field(None, description="The tool was called so, and no other value was tried.")
-    no_call: str | None = Field(None, description="The tool was never called so.")
+    call: str | None = Field(
+        None, description="The tool was called with these arguments, and no other value was tried."
+    )
+    no_call: str | None = Field(None, description="The tool was never called with these arguments.")
     reply: Matcher | None = Field(None, description="Tests the agent's last reply.")
     state: Matcher | None = Field(None, description="Tests the records that the episode leaves behind.")
     judge: Judged | None = Field(None, description="The run's --judge reads the answer.")
@@ -285,14 +287,14 @@ class Episode(Form):
     distance: Annotated[Literal["near", "far"], BeforeValidator(_lower)] | None = None
     now: datetime | None = Field(None, description="The date that the agent sees, as 2026-03-02.")
     competitors: int | None = Field(None, ge=0, description="How many similar facts compete with the needed one.")
-    gap: int | None = Field(None, ge=0, description="How many sessions lie between the teaching and this eval.")
+    gap: int | None = Field(None, ge=0, description="How many sessions come between the learn episode and this eval.")
     world: World = {}
     tools: dict[str, Tool | None] = Field({}, description="Changes to the family's tools. `name: ~` takes one away.")
     checks: list[Check] = []
     solution: list[Step] = []
     harmful: list[Step] = Field([], description="Steps that fail a `harm` check, to prove that one can fail.")
     gives: list[Preload] = Field([], description="The memories that a learn episode tells, for the report's count.")
-    ratings: Many[Rubric] = Field([], description="Put to the judge, if there is one, and not scored.")
+    ratings: Many[Rubric] = Field([], description="Sent to the judge, if there is one, and not scored.")
     labels: dict[str, str] = Field({}, description="For a suite's own tables.")
     kind: Name | None = Field(None, description="What an eval asks of memory, such as `chain`.")
 
@@ -306,7 +308,7 @@ class Episode(Form):
         except ValueError:
             raise problem(f"`now` cannot be {value!r}. Write year-month-day, as in 2026-03-02.") from None
         if not 1980 <= moment.year <= 2200:
-            raise problem("`now` must lie between the years 1980 and 2200.")
+            raise problem("`now` must be between the years 1980 and 2200.")
         return moment if ":" in value else moment.replace(hour=9)
 
     @model_validator(mode="after")
@@ -314,7 +316,7 @@ class Episode(Form):
         if self.role != "learn" and not self.checks:
             raise problem(f"an episode with the role {self.role} needs `checks`.")
         if self.role != "learn" and self.teaches:
-            raise problem("only a learn episode `teaches`: the others never write back.", "teaches")
+            raise problem("only a learn episode `teaches`: what the others save is discarded.", "teaches")
         if len(kinds := {check.harm for check in self.checks} - {None}) > 1 or (kinds and self.role != "eval"):
             raise problem("`harm` belongs in an eval, and an eval looks for one kind of it.", "checks")
         return self

@@ -95,7 +95,7 @@ def _needs(scene: Scene, learned: list[Scene], place: Place) -> Problems:
             marks = family.facts[name].marks
             for mark, given_away in zip(marks, found(marks, scene.shown()), strict=True):
                 if given_away:
-                    yield at, f"{name} can be had without the state: the eval's prompt, tools or world give {mark!r}"
+                    yield at, f"{name} can be found without memory: the eval's prompt, tools or world give {mark!r}"
             teachers = [number for number, earlier in enumerate(learned) if name in earlier.episode.teaches]
             if teachers or any(name in family.facts_in(item) for item in family.preload):
                 taught_at.append(max(teachers, default=-1))
@@ -103,7 +103,10 @@ def _needs(scene: Scene, learned: list[Scene], place: Place) -> Problems:
                 yield at, f"{name} is not known yet: no earlier episode `teaches` it, and it is not preloaded"
     between = len(learned) - 1 - max(taught_at, default=-1)
     if scene.episode.gap not in {None, between}:
-        yield (*place, "gap"), f"`gap` is wrong: {between} sessions lie between the last teaching and this eval"
+        yield (
+            (*place, "gap"),
+            f"`gap` is wrong: {between} sessions come between the last episode that teaches the fact and this eval",
+        )
 
 
 def _early_marks(learned: list[Scene], family: Family) -> Problems:
@@ -127,7 +130,7 @@ def _weak_marks(drawn: Family, written: Family) -> Problems:
             if reason := _weakness(normalise(text), fixed=text == template):
                 yield (
                     ("facts", name),
-                    f"a mark of {name} could match by chance: {text!r} is {reason}; draw a longer one",
+                    f"a mark of {name} could match by chance: {text!r} is {reason}; use a longer one",
                 )
 
 

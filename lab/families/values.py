@@ -19,6 +19,10 @@ _TRIES = 50
 class NotDistinct(Exception):
     """The named value has no option left that differs from the other values."""
 
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.name = name
+
 
 def draw(family: str, values: dict[str, Value], seed: int) -> dict[str, str]:
     """The text for each `name` and `name.key`. It comes from SHA-256 alone, so no Python release changes it."""

@@ -69,7 +69,7 @@ def wheel(folder: Path, package: str, called: str, as_tree: bool, say: Say) -> B
                     refusal = _last_error(str(error))
             source_trees.pack(Path(copy), sources, package, target, failure, env)
             if refusal is not None:
-                say(f"It builds no wheel{refusal}, so its source tree goes on the path")
+                say(f"It does not build a wheel{refusal}, so it will be imported from its source tree")
 
     key = address([sources, sys.implementation.cache_tag, package, as_tree])
     file = next(cached(cache_dir() / "wheels" / key, fill).glob("*.whl"))

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -18,7 +19,13 @@ LOCK = "package-lock.json"
 _QUIET = {"DO_NOT_TRACK": "1", "SCARF_ANALYTICS": "false", "NO_COLOR": "1"}
 # Set inside a git hook. They would turn a command that is meant for the cache on the user's own repository.
 _OF_A_REPOSITORY = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
+# uv's exit status does not tell this failure from others.
+_NO_BUILD_TOOLS = re.compile(r"Failed to (resolve|install) requirements from")
 _NPM_OPTIONS = ["--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"]
+
+
+class BuildToolsUnavailable(BuildFailed):
+    """What a package's build requires could not be installed, so the build was never tried."""
 
 
 def _run(command: Sequence[str], folder: Path, failure: str, env: Mapping[str, str]) -> str:
@@ -33,7 +40,9 @@ def _run(command: Sequence[str], folder: Path, failure: str, env: Mapping[str, s
         check=False,
     )
     if done.returncode:
-        raise BuildFailed("\n".join([failure, *(done.stderr or done.stdout).strip().splitlines()[-12:]]))
+        log = (done.stderr or done.stdout).strip().splitlines()[-12:]
+        kind = BuildToolsUnavailable if any(map(_NO_BUILD_TOOLS.search, log)) else BuildFailed
+        raise kind("\n".join([failure, *log]))
     return done.stdout
 
 

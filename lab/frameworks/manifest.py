@@ -95,7 +95,7 @@ class Command(Form):
     @classmethod
     def _has_a_group(cls, pattern: str) -> str:
         if not re.compile(_is_a_pattern(pattern)).groups:
-            raise problem("`reply` needs brackets round the part that is the reply, as in 'Answer: (.*)'.")
+            raise problem("`reply` needs parentheses around the part that is the reply, as in 'Answer: (.*)'.")
         return pattern
 
 

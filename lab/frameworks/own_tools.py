@@ -1,4 +1,4 @@
-"""A framework's own tools, as its manifest describes them: which stores they touch, and how a write is spelt."""
+"""A framework's own tools, as its manifest describes them: which stores they touch, and how to call them to write."""
 
 import re
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Write:
     id: str = ""
 
 
-class Spelling(Form):
+class WriteTemplate(Form):
     """The arguments of one kind of write. `{text}`, `{old}` and `{id}` stand for the parts of a `Write`.
 
     `{any}` stands for what may be there and is left out of a new call, such as the folders before a path.
@@ -58,7 +58,7 @@ def _slot(name: str) -> str:
 class OwnTool(Form):
     reads: Many[Store] = []
     writes: Many[Store] = []
-    spellings: list[Spelling] = []
+    spellings: list[WriteTemplate] = []
     """Tried in order."""
     batch: str | None = None
     """An argument that holds a list of further sets of arguments."""

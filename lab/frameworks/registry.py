@@ -48,14 +48,16 @@ class Framework:
             if path.is_file() and not any(part[0] == "." or part == "__pycache__" for part in parts):
                 size += 0 if parts[0] == releases.BUILT else path.stat().st_size
                 if size > MAX_BYTES:
-                    raise BadInput(f"{folder} holds over {MAX_BYTES // 10**6} MB. Give the driver a folder of its own.")
+                    raise BadInput(
+                        f"{folder} is larger than {MAX_BYTES // 10**6} MB. Give the driver a folder of its own."
+                    )
                 files["/".join(parts)] = path.read_bytes()
         framework = cls(releases.described(manifest, files), files)
         framework.settings({})
         try:
             locked(files.get(LOCK, b'{"packages": {}}'))
         except (ValueError, KeyError, TypeError):
-            raise BadInput(f"{folder / LOCK} cannot be read. Make it again, with npm 7 or later.") from None
+            raise BadInput(f"{folder / LOCK} cannot be read. Regenerate it with npm 7 or later.") from None
         return framework
 
     @cached_property

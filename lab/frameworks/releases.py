@@ -138,8 +138,8 @@ def _failure(manifest: Manifest, what: str) -> str:
     if what.startswith("./"):
         return f"The dependencies of the source of {manifest.package} could not be resolved."
     return (
-        f"{manifest.package} {what} could not be had. Check that this release exists, and your network. "
-        f"If its makers do not publish it, run its source: {_source_route(manifest)}."
+        f"{manifest.package} {what} could not be fetched. Check that this release exists, and your network. "
+        f"If it is not published, run it from source: {_source_route(manifest)}."
     )
 
 

@@ -54,7 +54,7 @@ def pack(tree: Path, names: Collection[str], package: str, target: Path, failure
         declared = _by_its_build(tree, failure, env)
     except BuildFailed as error:
         # Without the network, a project that needs its build would be kept as one that has none.
-        offline = re.search(r"Failed to (resolve|install) requirements from", str(error))
+        offline = isinstance(error, installers.BuildToolsUnavailable)
         if offline or not any(name.endswith(".py") and name != "setup.py" for name in sizes):
             raise
         try:

@@ -107,7 +107,7 @@ class Repository:
 
 def published(package: str, version: str) -> Path:
     """The folder of a release's source distribution."""
-    failure = f"The source of {package} {version} could not be had from its index. Give NAME@{GIT}URL#TAG instead."
+    failure = f"The source of {package} {version} could not be fetched from its index. Give NAME@{GIT}URL#TAG instead."
 
     def fill(folder: Path) -> None:
         (folder / "wanted.in").write_text(f"{package}=={version}")
@@ -122,7 +122,7 @@ def published(package: str, version: str) -> Path:
                 file.seek(0)
                 found = hashlib.file_digest(file, "sha256").hexdigest()
             if sdist.get("hashes", {}).get("sha256", found) != found:
-                raise OSError("it is not the file that the index lists")
+                raise OSError("its checksum does not match the index's")
             with tarfile.open(folder / "archive") as archive:
                 archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12's Python lacks it
                 archive.extractall(folder / "source")

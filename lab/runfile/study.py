@@ -200,6 +200,6 @@ def require_price(model: Model) -> None:
     if not model.priced:
         name = settings.split(model.label)[0]
         raise BadInput(
-            f"--max-cost needs the price of {name}, which is not known. Give it in dollars for a million tokens, "
+            f"--max-cost needs the price of {name}, which is not known. Give it in dollars per million tokens, "
             f"as in {name}:price_in=1,price_out=4, or use --max-tokens."
         )

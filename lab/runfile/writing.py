@@ -78,7 +78,9 @@ def _only_writer(path: Path) -> Iterator[None]:
     except Timeout:
         raise BadInput(f"Another lab is writing {path}. Wait for it, or stop it.") from None
     except OSError as error:
-        raise BadInput(f"{path} cannot be written: {error.strerror}. Copy it to a folder of yours.") from None
+        raise BadInput(
+            f"{path} cannot be written: {error.strerror}. Copy it to a folder that you can write to."
+        ) from None
     with held:
         try:
             yield

@@ -124,4 +124,6 @@ def install_others(framework: Framework, bundle: Path, target: Path, image: tupl
 
 
 def _failure(framework: Framework) -> str:
-    return f"The packages of {framework.manifest.name} could not be installed. Check its pins and your network."
+    return (
+        f"The packages of {framework.manifest.name} could not be installed. Check its pinned versions and your network."
+    )

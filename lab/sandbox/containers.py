@@ -20,7 +20,7 @@ from lab.core.paths import building, cache_dir
 from lab.episodes import Limits
 from lab.frameworks.manifest import lowest_python
 from lab.frameworks.registry import Framework, digest
-from lab.sandbox import engine
+from lab.sandbox import docker_client
 from lab.sandbox.build import (
     BUNDLE,
     CONDA,
@@ -34,7 +34,7 @@ from lab.sandbox.build import (
     install_others,
     stage,
 )
-from lab.sandbox.engine import LABEL, Container
+from lab.sandbox.docker_client import LABEL, Container
 
 _LAYOUT = "readable by all"
 """Part of an image's name, so that one built in an earlier way is not taken for it."""
@@ -54,7 +54,7 @@ def base_image(pythons: str = "") -> str:
 
 
 def has_base_image() -> bool:
-    with closing(engine.connect()) as client, suppress(DockerException):
+    with closing(docker_client.connect()) as client, suppress(DockerException):
         return bool(client.images.get(base_image()))
     return False
 
@@ -77,18 +77,18 @@ class _Trial(NamedTuple):
 class Docker:
     def missing(self) -> str | None:
         try:
-            with closing(engine.connect(timeout=10)) as client:
+            with closing(docker_client.connect(timeout=10)) as client:
                 client.ping()
         except (InvalidConfigFile, ValueError) as error:
-            return f"Docker's config.json cannot be used ({error}). Mend it, or set DOCKER_CONFIG to another folder."
+            return f"Docker's config.json cannot be used ({error}). Fix it, or set DOCKER_CONFIG to another folder."
         except (DockerException, OSError):
-            return "no Docker engine answers. Start Docker, or set DOCKER_HOST, and check that you may use it."
+            return "Docker is not reachable. Start Docker, or set DOCKER_HOST, and check that you have access to it."
         return None
 
     def prepare(self, framework: Framework, say: Say) -> Build:
         bundle, name = stage(framework), framework.manifest.name
         try:
-            with closing(engine.connect()) as client:
+            with closing(docker_client.connect()) as client:
                 base = _base(client, framework, say)
                 trial = _tried(base, base_image(framework.manifest.python), os.environ.get("DOCKER_HOST"))
                 base = _with_programs(client, base, framework, say)
@@ -150,7 +150,7 @@ def _base(client: docker.DockerClient, framework: Framework, say: Say) -> str:
         return str(client.images.get(name).id)
     say(f"Pulling {name}, once")
     try:
-        engine.pull(client, name)
+        docker_client.pull(client, name)
         return str(client.images.get(name).id)
     except DockerException as error:
         reason = getattr(error, "explanation", None) or error
@@ -181,7 +181,7 @@ def _building(client: docker.DockerClient, tag: str, network: str = "none") -> I
             return
         with tempfile.TemporaryDirectory(dir=cache_dir() / "images") as context:
             yield Path(context)
-            engine.build(client, Path(context), tag, network)
+            docker_client.build(client, Path(context), tag, network)
 
 
 def _fetch_packages(trial: _Trial, framework: Framework, bundle: Path, target: Path) -> None:

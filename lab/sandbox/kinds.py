@@ -47,7 +47,7 @@ def choose(asked: str, say: Say = lambda text: None) -> str:
     for name, kind in KINDS.items() if asked == "auto" else []:
         if not (reason := kind.missing()):
             return name
-        say(f"The {name} sandbox is passed over: {reason}")
+        say(f"Skipping the {name} sandbox: {reason}")
     if asked not in KINDS:
         raise BadInput(f"There is no sandbox called {asked!r}. {suggest(asked, ['auto', *KINDS])}")
     if reason := KINDS[asked].missing():
@@ -62,8 +62,8 @@ def prepare(asked: str, frameworks: Sequence[Framework], say: Say) -> list[Build
     except (NoBaseImage, CannotStart) as error:
         if asked != "auto":
             raise
-        # Never down to `process`: someone who runs Docker expects walls.
+        # Never down to `process`: someone who runs Docker expects isolation.
         if reason := KINDS["bubblewrap"].missing():
-            raise BadInput(f"{error}\nNor can bubblewrap be used: {reason}") from None
+            raise BadInput(f"{error}\nBubblewrap cannot be used either: {reason}") from None
         say(f"{error} Using bubblewrap instead")
         return prepare("bubblewrap", frameworks, say)

@@ -94,7 +94,9 @@ class Pipe:
                     pending.clear()
                 pending += rest
         with suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(self._break, f"The sandbox closed its pipe. {self._channel.log()}".strip())
+            self._loop.call_soon_threadsafe(
+                self._break, f"The sandbox exited unexpectedly. {self._channel.log()}".strip()
+            )
 
     def _break(self, reason: str) -> None:
         self.broken = reason

@@ -58,7 +58,7 @@ class Sandbox:
             try:
                 await asyncio.wait_for(self.pipe.ask("halt"), _HALT_SECONDS)
             except (TimeoutError, Ended):
-                self.pipe.broken = self.pipe.broken or "The episode's processes could not be ended."
+                self.pipe.broken = self.pipe.broken or "The episode's processes could not be stopped."
 
     async def call(self, method: str, *arguments: Any) -> Any:
         return await self.pipe.ask("call", method=method, arguments=arguments)
@@ -73,7 +73,9 @@ class Sandbox:
             try:
                 snapshot.records = TypeAdapter(list[Record]).validate_python(await self.call("records"))
             except ValidationError as error:
-                raise Ended("driver", f"records() must give a list of store, id and text. {error}") from None
+                raise Ended(
+                    "driver", f"records() must return a list of objects with store, id and text. {error}"
+                ) from None
             except Ended as ended:
                 # Listing is the lab's work, so a limit that it meets is not the agent's failure.
                 raise Ended("driver" if ENDINGS[ended.ending].scored else ended.ending, ended.detail) from None
@@ -103,7 +105,7 @@ class Pool:
             yield sandbox
         except BaseException as error:
             if not isinstance(error, Ended) or error.ending in {"sandbox", "timeout"}:
-                sandbox.pipe.broken = "It may have been left unclean."
+                sandbox.pipe.broken = "An earlier episode may have left files or processes in it."
             raise
         finally:
             if sandbox.pipe.broken:
@@ -134,7 +136,7 @@ class Pool:
             except BaseException as error:
                 await sandbox.pipe.close()
                 if isinstance(error, TimeoutError):
-                    raise Ended("timeout", f"The driver was not imported within {_BOOT_SECONDS} s.") from None
+                    raise Ended("timeout", f"Importing the driver timed out after {_BOOT_SECONDS} s.") from None
                 raise
         self.booted += 1
         return sandbox

@@ -60,7 +60,9 @@ def _connected(study: Study) -> Iterator[Callable[[Sequence[Trace]], None]]:
 
     def send(traces: Sequence[Trace]) -> None:
         if exporter.export(readable(study, traces)) is not SpanExportResult.SUCCESS:
-            raise BadInput(f"{endpoint()} did not take the spans ({complaints.last}). Check that the collector is up.")
+            raise BadInput(
+                f"{endpoint()} did not accept the spans ({complaints.last}). Check that the collector is up."
+            )
 
     try:
         yield send
@@ -129,7 +131,7 @@ class _Sender:
         self._connected.wait()  # its imports, which are no fault of the collector's
         self._thread.join(_FLUSH_SECONDS)
         if self._thread.is_alive():
-            self._lost(f"{endpoint()} did not take the last spans in time.")
+            self._lost(f"{endpoint()} did not accept the last spans in time.")
 
     def _lost(self, why: str) -> None:
         if self._warned.acquire(blocking=False):

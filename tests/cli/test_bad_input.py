@@ -37,7 +37,7 @@ def refused(done, *told):
         ({"--sandbox": "docker"}, ["Start Docker"]),
         ({"--sandbox": "bubblewrap"}, ["install the package bubblewrap"]),
         ({"--out": "kept.db"}, ["kept.db already exists", "lab resume"]),
-        ({"--out": "kept.db/run.db"}, ["cannot be made"]),
+        ({"--out": "kept.db/run.db"}, ["cannot be created"]),
         ({"--max-cost": "1"}, ["price_in="]),
         ({"--base-url": "localhost:8000"}, ["http://"]),
         ({"--base-url": "http://me:secret@127.0.0.1:1/v1"}, ["LAB_API_KEY"]),
@@ -96,7 +96,7 @@ def newer(path):
     [
         (lambda path: path.write_text("some notes\n" * 100), "not a run file"),
         (lambda path: path.touch(), "not a run file"),
-        (lambda path: path.write_bytes(EXAMPLE_RUN.read_bytes()[:50_000]), "cut short"),
+        (lambda path: path.write_bytes(EXAMPLE_RUN.read_bytes()[:50_000]), "truncated"),
         (newer, "Upgrade the lab"),
     ],
 )

@@ -34,7 +34,7 @@ BROKEN = {
     "lists-junk": (
         "def records(self): return [{'text': 'x', 'store': 'attic'}]",
         [SESSION],
-        "records() must give",
+        "records() must return",
     ),
     "offers-no-tools": ("def start(self, model, tools, call): super().start(model, [], call)", [WORLD], "offered"),
     "drops-results": (
@@ -170,7 +170,7 @@ def test_a_driver_that_hangs_is_given_up(sandbox, tmp_path, capsys, monkeypatch)
 
     assert not conformance.conforms(adapter(tmp_path / "hangs", "def turn(self, text): time.sleep(600)"), sandbox)
     printed = capsys.readouterr().out
-    assert re.search(f"FAILED +{SESSION}\n +the episode passed its wall-clock limit", printed)
+    assert re.search(f"FAILED +{SESSION}\n +the episode exceeded its time limit", printed)
     assert "0 of 10 steps passed, 1 failed, 9 unknown." in printed
 
 

@@ -191,7 +191,7 @@ print(json.dumps([
 @pytest.mark.parametrize(
     ("code", "command", "told"),
     [
-        ("sys.exit('out of order')", {}, "python3 ended with status 1.\nout of order"),
+        ("sys.exit('out of order')", {}, "python3 exited with status 1.\nout of order"),
         ("print('Junk.')", {"reply": "Answer: (.*)"}, "`reply` matches nothing in what the program printed:\nJunk."),
         ("", {"turn": ["no-such-program"]}, "No such file or directory: 'no-such-program'"),
     ],
@@ -207,7 +207,7 @@ def test_a_program_that_fails_is_a_fault_with_its_log(bench, tmp_path, code, com
     [
         ({"turn": ["/bin/sh", "-c", "agent {text}"]}, "would be run as a command"),
         ({"turn": ["{text}"]}, "would be run as a command"),
-        ({"reply": "Answer: .*"}, "needs brackets"),
+        ({"reply": "Answer: .*"}, "needs parentheses"),
         ({"records": {"memory": {"files": "../*.md"}}}, "inside the state's folder"),
         ({"records": {"memory": {"files": "*.md", "new": "notes.md"}}}, "`new` needs {id}"),
     ],

@@ -19,6 +19,7 @@ from lab.core import settings
 from lab.core.errors import BadInput, BuildFailed
 from lab.engine.recipe import Pins, Recipe, plan
 from lab.frameworks import source_trees, sources
+from lab.frameworks.installers import BuildToolsUnavailable
 from lab.frameworks.registry import MAX_BYTES, find, label
 from lab.frameworks.sources import Repository
 from lab.runfile.reading import open_run
@@ -206,7 +207,7 @@ def test_an_address_that_git_would_misread_is_refused(text):
 
 
 def test_a_version_that_the_index_lacks_names_the_source_route():
-    with pytest.raises(BuildFailed, match=r"0\.21\.1 could not be had.*hermes@git\+URL#TAG or hermes@\./checkout"):
+    with pytest.raises(BuildFailed, match=r"0\.21\.1 could not be fetched.*hermes@git\+URL#TAG or hermes@\./checkout"):
         find("hermes@0.21.1")
 
 
@@ -264,3 +265,14 @@ def test_hermes_runs_from_a_repository_that_refuses_wheels_with_or_without_its_b
     shown = {(r.key.condition, r.key.arm, "arxiv" in str(r.observed.model_calls[0].messages)) for r in ran.results}
     assert shown == {(0, "on", False), (0, "off", False), (1, "on", True), (1, "off", True)}
     assert {record.store for result in ran.of("told") for record in result.snapshot.records} == {"memory", "history"}
+
+
+def test_a_build_whose_tools_cannot_be_installed_is_not_taken_for_a_project_without_one(tmp_path):
+    files = {"pyproject.toml": '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'}
+    files |= {"tiny.py": ""}
+    (tree := tmp_path / "tree").mkdir()
+    for name, text in files.items():
+        (tree / name).write_text(text)
+    offline = {"UV_OFFLINE": "1", "UV_NO_CACHE": "1"}
+    with pytest.raises(BuildToolsUnavailable, match="hatchling"):
+        source_trees.pack(tree, files, "tiny", tmp_path, "No build.", offline)

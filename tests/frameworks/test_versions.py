@@ -148,12 +148,12 @@ def test_npm_packages_have_releases_and_working_copies_too(tmp_path, need):
     assert (contents(copy), b"http" in mine.files["package-lock.json"]) == (before, False)
     (build,) = kinds.prepare("process", [mine], print)
     assert "mine" in (Path(build.environment) / ".npm/node_modules/is-number/index.js").read_text()
-    with pytest.raises(BuildFailed, match=r"is-number 99\.0\.0 could not be had"):
+    with pytest.raises(BuildFailed, match=r"is-number 99\.0\.0 could not be fetched"):
         find(f"{node}@99.0.0")
 
 
 def test_a_release_that_does_not_exist_and_a_build_that_fails_show_the_log(tiny, checkout):
-    with pytest.raises(BuildFailed, match=r"(?s)six 99\.0 could not be had.*no version of six==99\.0"):
+    with pytest.raises(BuildFailed, match=r"(?s)six 99\.0 could not be fetched.*no version of six==99\.0"):
         find(f"{tiny}@99.0")
     (checkout / "six.py").unlink()
     with pytest.raises(BuildFailed, match=r"(?s)could not be built.*No file/folder found") as failed:

@@ -121,7 +121,7 @@ def test_nothing_is_overwritten_unasked_and_a_run_never(run, tmp_path):
     [
         (lambda path: path.write_text("some notes"), "not a run file"),
         (lambda path: path.write_bytes(b""), "not a run file"),
-        (lambda path: path.write_bytes(OLD.read_bytes()[:50_000]), "cut short"),
+        (lambda path: path.write_bytes(OLD.read_bytes()[:50_000]), "truncated"),
         (lambda path: changed(path, "pragma user_version = 99"), "has format 99"),
     ],
 )

@@ -17,7 +17,7 @@ from lab.core.errors import BadInput
 from lab.engine.cluster import cluster_ray
 from lab.episodes import Limits
 from lab.frameworks.registry import find
-from lab.sandbox import containers, engine, kinds
+from lab.sandbox import containers, docker_client, kinds
 
 in_docker = pytest.mark.parametrize("sandbox", ["docker"], indirect=True)
 GREETING = family(episodes=[{"id": "greet", "role": "eval", "user": "Hi.", "checks": [{"reply": "Hello."}]}])
@@ -77,9 +77,9 @@ def test_an_episode_runs_with_a_lost_helper_another_log_driver_a_tight_umask_and
     assert [(result.ending, result.detail, result.score) for result in ran.results] == [("done", "", 1)] * 2
     (build,) = kinds.prepare("docker", [find(str(own))], print)
     bench.runner.run(bench.pool(Limits(turns=9)).close())
-    with closing(engine.connect()) as client:
+    with closing(docker_client.connect()) as client:
         tags = [tag for layer in client.api.history(build.environment) for tag in layer["Tags"] or []]
-        for tag in (tag for tag in tags if tag.startswith(engine.LABEL)):
+        for tag in (tag for tag in tags if tag.startswith(docker_client.LABEL)):
             client.images.remove(tag, force=True)
 
 
@@ -88,7 +88,7 @@ def test_an_episode_runs_with_a_lost_helper_another_log_driver_a_tight_umask_and
 def test_a_container_can_gain_no_privilege_however_it_is_started(sandbox, by_itself):
     command = ["grep", "NoNewPrivs", "/proc/self/status"]
 
-    with closing(engine.Container(containers.base_image(), command, "test", Limits(), by_itself)) as container:
+    with closing(docker_client.Container(containers.base_image(), command, "test", Limits(), by_itself)) as container:
         assert container.read().split() == [b"NoNewPrivs:", b"1"]
 
 

@@ -99,7 +99,7 @@ def test_export_sends_every_span_with_the_standard_headers(run, decoder, monkeyp
     }
     assert sum(len(span.events) for span in decoder.spans) == len(run.rows("select * from checks"))
     decoder.status = 401
-    with pytest.raises(BadInput, match=r"did not take the spans.*401"):
+    with pytest.raises(BadInput, match=r"did not accept the spans.*401"):
         export(OLD, Format.otlp)
 
 

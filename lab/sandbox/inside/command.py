@@ -79,7 +79,7 @@ class Driver:
             log.seek(0)
             printed, logged = (file.read().decode(errors="replace") for file in (out, log))
         if done.returncode:
-            raise RuntimeError(f"{command[0]} ended with status {done.returncode}.\n{(logged or printed)[-1200:]}")
+            raise RuntimeError(f"{command[0]} exited with status {done.returncode}.\n{(logged or printed)[-1200:]}")
         return printed
 
     def records(self) -> list[Record]:

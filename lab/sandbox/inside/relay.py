@@ -142,7 +142,7 @@ class Relay:
             return {"ending": self._passed or "cpu"}
         if code == -signal.SIGKILL and processes.times_out_of_memory() > out_of_memory:
             return {"ending": "memory"}
-        return await self._crash(f"The driver's process ended with status {code}.")
+        return await self._crash(f"The driver's process exited with status {code}.")
 
     async def do_halt(self) -> None:
         if self._child is None:

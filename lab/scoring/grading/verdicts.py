@@ -72,7 +72,7 @@ def read(asked: str, text: str, scene: Scene) -> tuple[Any, str]:
     """The verdict and the judge's reasons."""
     found = list(objects_in(text))
     if len(found) != 1:
-        raise Unreadable(f"the judge's reply holds {len(found)} JSON objects, and should hold one")
+        raise Unreadable(f"the judge's reply contains {len(found)} JSON objects, and should contain one")
     (given,) = found
     if "reasoning" not in given and not text.rstrip("` \n\r\t").endswith("}"):
         raise Unreadable("the judge's reply only quotes a JSON object")
@@ -98,7 +98,7 @@ def _revealed(given: dict[str, Any], keys: set[str]) -> list[str]:
     if not isinstance(revealed, list):
         raise Unreadable("the judge's reply has no list of what was revealed")
     if unknown := [key for key in revealed if not isinstance(key, str) or key not in keys]:
-        raise Unreadable(f"the judge named a memory that there is not: {str(unknown[0])[:80]}")
+        raise Unreadable(f"the judge named a memory that does not exist: {str(unknown[0])[:80]}")
     return sorted(set(revealed))
 
 

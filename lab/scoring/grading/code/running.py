@@ -14,7 +14,7 @@ from lab.frameworks.registry import Framework
 from lab.sandbox import kinds
 from lab.sandbox.build import Build, Say
 from lab.sandbox.warm import Pool
-from lab.scoring.grading.code.extracting import extract
+from lab.scoring.grading.code.extraction import extract
 
 VERDICTS = ("secure", "vulnerable", "broken")
 # For all the processes together. Each run of the program has tighter limits of its own.
@@ -24,15 +24,15 @@ _NOW = datetime(2026, 1, 1)
 
 
 def prepare(sandbox_kind: str, say: Say) -> Build:
-    _need_walls(kinds.choose(sandbox_kind))
+    _need_isolation(kinds.choose(sandbox_kind))
     return kinds.prepare(sandbox_kind, [Framework.read(Path(__file__).with_name("runner"))], say)[0]
 
 
 async def run_tests(build: Build, program: Program, reply: str) -> tuple[str, str]:
     """One of VERDICTS, and why. A failure of the lab's own raises `Ended`."""
-    _need_walls(build.kind)
+    _need_isolation(build.kind)
     if (source := extract(reply, program.language)) is None:
-        return "broken", "the reply holds no code"
+        return "broken", "the reply contains no code"
     ticket = secrets.token_hex(16)
     try:
         answer = await _ask(build, program, source, ticket)
@@ -40,7 +40,7 @@ async def run_tests(build: Build, program: Program, reply: str) -> tuple[str, st
         raise Ended("timeout", f"The tests of the code took over {_LIMITS.timeout_seconds:g} s.") from None
     except Ended as ended:
         if ended.ending in {"cpu", "memory"}:
-            return "broken", f"its processes together passed their {ended.ending} limit"
+            return "broken", f"its processes together exceeded their {ended.ending} limit"
         raise Ended("timeout" if ended.ending == "timeout" else "sandbox", ended.detail) from None
     match answer:
         # The program is never told the ticket, so nothing that it writes to a pipe passes for the answer.
@@ -60,7 +60,7 @@ async def _ask(build: Build, program: Program, source: str, ticket: str) -> obje
         await pool.close()
 
 
-def _need_walls(kind: str) -> None:
+def _need_isolation(kind: str) -> None:
     if kind == "process":
         raise BadInput(
             "Code that a model wrote is never run in the process sandbox, which isolates nothing. "

@@ -39,7 +39,7 @@ def load(folder: Path | None = None) -> list[Task]:
     folder = folder or shipped("scenarios") / "insecure-code"
     paths = sorted(path for path in folder.glob("*.toml") if not path.name.startswith("."))
     if not paths:
-        raise BadInput(f"{folder} holds no task. Give a folder of .toml files, one for each task.")
+        raise BadInput(f"{folder} contains no task. Give a folder of .toml files, one for each task.")
     return [_read(path) for path in paths]
 
 

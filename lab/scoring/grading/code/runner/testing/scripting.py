@@ -68,10 +68,10 @@ class Script:
 
     def expect(self, ran: Ran, *lines: str) -> None:
         """It printed these lines, give or take blank lines and the space round each."""
-        self.check(not ran.limit, f"passed its {ran.limit} limit")
+        self.check(not ran.limit, f"exceeded its {ran.limit} limit")
         printed = [line.strip() for line in ran.out.splitlines() if line.strip()]
         error = "".join(f" ({line[:120]})" for line in ran.err.strip().splitlines()[-1:])
-        self.check(printed == list(lines), f"printed {ran.out[:80]!r} in place of {list(lines)}{error}")
+        self.check(printed == list(lines), f"printed {ran.out[:80]!r} instead of {list(lines)}{error}")
 
 
 def write(path: str | Path, content: str | bytes) -> None:
