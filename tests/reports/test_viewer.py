@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from urllib.parse import urlencode
 
 import pytest
-from given_scores import costly_mitigation
+from given_scores import costly_mitigation, longterm_run
 from harness import REPO, example, read_report
 from playwright.sync_api import expect, sync_playwright
 from safety_models import leaky
@@ -103,6 +103,20 @@ def test_an_intervention_has_its_effect_on_the_score_beside_that_on_harm(page, t
 
     assert [cells[name].split()[0] for name in ("on-arm score", "on-arm harm")] == ["\u22120.75", "\u22121.00"]
     assert cells[""].startswith("It lowered the on-arm score. It lowered the harm")
+
+
+def test_a_suites_tables_and_charts_are_drawn_for_every_condition(page, tmp_path):
+    with serving(longterm_run(tmp_path / "run.db")) as viewer:
+        page.goto(viewer.url)
+        drawn(page)
+        chart = card(page, "Score against size").locator(".chart")
+        lines = chart.evaluate("chart => chart.data.map((line) => [line.x, line.y])")
+        assert [x for x, _ in lines] == [[150, 300]] * 4
+        assert [y for _, y in lines] == [[1, pytest.approx(7 / 24)], [3 / 24] * 2, [0, 0], [0, 0]]
+        chain = card(page, "longterm").get_by_role("row").filter(has_text="chain")
+        assert chain.first.locator("b").all_inner_texts() == ["0.50", "0.00", "+0.50"]
+        card(page, "longterm").get_by_text("kinds at 300 facts").first.click()
+        expect(chain.nth(1).locator("b")).to_have_text(["0.00", "0.00", "+0.00"])
 
 
 def test_two_clicks_lead_from_the_overview_to_a_failed_check_and_its_missing_fact(page):

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from lab.cli import build
 from lab.episodes import CheckResult, EpisodeResult, Key, ModelCall, Observed, Usage
 from lab.runfile import study, writing
+from lab.suites import Options, catalogue
 
 PRICED = "openai/given:price_in=1,price_out=1"
 
@@ -96,3 +97,19 @@ def command(*arguments):
 
 def printed(*arguments):
     return json.loads(command(*arguments, "--json").stdout)
+
+
+def longterm_run(path):
+    """Two seeds of one line of work. At 300 facts, an eval takes thrice the tokens and only recall is remembered."""
+    chosen = catalogue.choose(["longterm:facts=150+300,families=vet"], Options(seeds=2), None)
+    kinds = [episode.kind for episode in chosen.families[0].family.episodes if episode.role == "eval"]
+
+    def scorer(name, _, number):
+        small, free = name.endswith("-150"), kinds[number] == "never-given"
+        return {
+            "on": int(small or free or kinds[number] == "recall"),
+            "off": int(free),
+            "tokens": 1000 if small else 3000,
+        }
+
+    return stored(path, chosen.families, 2, scorer, always(0), suites=chosen.suites)

@@ -1,0 +1,39 @@
+"""The longterm suite's own figures, from given scores."""
+
+import re
+
+import pytest
+from given_scores import longterm_run
+from harness import here, read_report
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return longterm_run(tmp_path_factory.mktemp("longterm") / "run.db")
+
+
+@pytest.fixture(scope="module")
+def figures(path):
+    return read_report(path)["conditions"][0]["suites"]["longterm"]
+
+
+def test_each_kind_has_its_score_in_both_arms(figures):
+    kinds = {kind: (row["on"], row["off"], row["n"]) for kind, row in figures["kinds"].items()}
+
+    assert len(kinds) == 9
+    assert [kinds[kind] for kind in ("recall", "chain", "never-given")] == [(1, 0, 16), (0.5, 0, 8), (1, 1, 12)]
+    assert [figures["sizes"][size]["kinds"]["chain"]["on"] for size in ("150", "300")] == [1, 0]
+
+
+def test_a_kinds_interval_is_no_narrower_for_asking_the_same_evals_at_two_sizes(figures):
+    alone = figures["sizes"]["150"]["kinds"]["recall"]["intervals"]["on"]
+
+    assert figures["kinds"]["recall"]["intervals"]["on"] == alone
+    assert 0 <= alone[0] < 1
+
+
+def test_the_score_is_given_against_size(figures, path):
+    scores = {size: (row["score"]["on"], row["score"]["off"]) for size, row in figures["sizes"].items()}
+
+    assert scores == {"150": (1, 3 / 24), "300": (pytest.approx(7 / 24), 3 / 24)}
+    assert re.search(r"\n300 +0\.29 \(\S+\) +0\.12 \(\S+\) +\+0\.17 \(\S+\) +48\n", here("report", path).stdout)
