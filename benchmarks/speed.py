@@ -19,20 +19,22 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
 
+from contextlib import asynccontextmanager
+
 import large_run
 from harness import EXAMPLES, LAB
 from scripted import Agent
 from standin import StandIn
 
-from lab.engine.embedded import QUIET, private_home
-from lab.engine.episode import run_episode
-from lab.engine.launch import ready
-from lab.engine.plan import Plan
-from lab.engine.recipe import Recipe, plan
-from lab.gateway.budget import Ledger
+from lab.engine.events import ResultSaved, WorkStarted
+from lab.engine.executors.in_process import InProcessExecutor
+from lab.engine.executors.ray.embedded import QUIET, private_home
+from lab.engine.interface import Engine
+from lab.engine.operations import ablate as operation
+from lab.engine.studies.options import StudyOptions
+from lab.episodes import Limits
 from lab.gateway.models import LITELLM_ENV
 from lab.gateway.provider import load_litellm
-from lab.runfile import writing
 from lab.sandbox.warm import Pool
 
 STUDY = {"framework": "hermes", "model": "openai/scripted", "scenarios": str(EXAMPLES), "sandbox": "docker"}
@@ -103,38 +105,32 @@ def ablate(folder, seeds, concurrency, delay=0):
     return Ran(path, time.time() - started, calls[0] - started, len(calls), peak, cpu, free - least)
 
 
+class ColdExecutor(InProcessExecutor):
+    """Each episode gets a new container and process."""
+
+    def pool(self, limits):
+        return self
+
+    @asynccontextmanager
+    async def lend(self, build):
+        pool = Pool(Limits())
+        try:
+            async with pool.lend(build) as sandbox:
+                yield sandbox
+        finally:
+            await pool.close()
+
+
 def cold_rate(folder):
-    """The same episodes, each in a new container and process. It has no Ray to pay for."""
-
-    async def work(run, agenda, setup):
-        running, count, started = {}, 0, time.time()
-
-        async def once(job):
-            pool = Pool(run.study.limits)
-            try:
-                return await run_episode(job, setup, pool, Ledger())
-            finally:
-                await pool.close()
-
-        while True:
-            while len(running) < 2 and (job := agenda.next()):
-                running[asyncio.create_task(once(job))] = job
-            if not running:
-                return count / (time.time() - started)
-            for task in (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]:
-                assert task.result().ending == "done"
-                count += task.result().role != "preload"
-                agenda.record(running.pop(task), task.result())
-
+    """The same episodes, with no warm sandbox and no Ray to pay for."""
     load_litellm()
-    with StandIn(Agent()) as server:
-        planned, path = (
-            plan(Recipe(**STUDY, seeds=1, base_url=server.url), print),
-            Path(tempfile.mkdtemp(dir=folder)) / "run.db",
-        )
-        writing.create(path, planned.study, planned.scenarios.families)
-        with ready(planned.study, planned.used, print) as prepared, writing.open_writer(path) as run:
-            return asyncio.run(work(run, Plan(run, planned.scenarios.families), prepared.makers.setups[0]()))
+    events, out = [], f"{tempfile.mkdtemp(dir=folder)}/run.db"
+    with StandIn(Agent()) as server, asyncio.Runner() as runner:
+        engine = Engine(ColdExecutor(runner), lambda event: events.append((time.time(), event)), 2)
+        operation.ablate(engine, StudyOptions(**STUDY, seeds=1, base_url=server.url, out=out))
+    assert all(event.result.ending == "done" for _, event in events if isinstance(event, ResultSaved))
+    started, work = next(pair for pair in events if isinstance(pair[1], WorkStarted))
+    return work.total / (events[-1][0] - started)
 
 
 def timed(*command):

@@ -2,21 +2,25 @@
 
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import tempfile
 import warnings
 import weakref
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 import pandas as pd
 
 from lab.core.errors import BadInput, suggest
-from lab.engine.recipe import Recipe
+from lab.engine.events import Outcome
+from lab.engine.studies.options import StudyOptions
 from lab.reports.export.tables import TABLES
 from lab.reports.report import report
 from lab.runfile.copying import open_copy
@@ -85,28 +89,27 @@ def ablate(study: Name | None = None, **options: Any) -> Run:
     It runs in a process of its own, so that Ray and its event loop never meet a notebook's. Bad input raises
     `BadInput`. A run that stops early is returned with a warning. An interrupt stops the run, and is raised again.
     """
-    arguments = [*_flags(options), "--json", *([] if study is None else ["--", os.fspath(study)])]
-    status, output, said = _command([sys.executable, "-P", "-m", "lab", "ablate", *arguments])
-    if status == 2:
-        raise BadInput(f"\n{said}".rpartition("\nerror: ")[2].strip())
-    if status not in {0, 3, 130} or not output:
-        raise RuntimeError(f"`lab ablate` ended with status {status}:\n{said[-2000:]}")
-    found = json.loads(output)
-    if status:
-        why = found["reason"] or "; ".join(found["unbuilt"].values()) or found["status"]
-        warnings.warn(f"The run is not whole ({why}). To go on: lab resume {found['run']}", stacklevel=2)
-    return Run(found["run"])
+    answer = _in_a_child(None if study is None else Path(study), dict(_checked(options)))
+    if isinstance(answer, BadInput):
+        raise answer
+    if answer.status != "complete" or answer.unbuilt:
+        why = answer.reason or "; ".join(answer.unbuilt) or answer.status
+        warnings.warn(f"The run is incomplete ({why}). To go on: lab resume {answer.path}", stacklevel=2)
+    return Run(answer.path)
 
 
-def _flags(options: Mapping[str, Any]) -> Iterator[str]:
-    known = Recipe.model_fields.keys() - {"format", "pins"}
+def _checked(options: Mapping[str, Any]) -> Iterator[tuple[str, str | list[str]]]:
+    """As text, which is how a study file gives them."""
+    known = StudyOptions.model_fields.keys() - {"format", "pins"}
     for key, given in options.items():
         if key not in known:
             raise BadInput(f"lab.ablate has no option {key!r}. {suggest(key, known)}")
-        values = given if isinstance(given, list | tuple) else [] if given is None else [given]
-        if len(values) > 1 and not isinstance(Recipe.model_fields[key].default, list):
+        values = list(map(_text, given if isinstance(given, list | tuple) else [] if given is None else [given]))
+        takes_many = isinstance(StudyOptions.model_fields[key].default, list)
+        if len(values) > 1 and not takes_many:
             raise BadInput(f"lab.ablate takes one value for {key!r}, and was given {len(values)}.")
-        yield from (f"--{key.replace('_', '-')}={_text(value)}" for value in values)
+        if values:
+            yield key, values if takes_many else values[0]
 
 
 def _text(value: object) -> str:
@@ -116,33 +119,35 @@ def _text(value: object) -> str:
     return os.path.join(".", value) if isinstance(value, os.PathLike) else str(value)  # noqa: PTH118
 
 
-def _command(arguments: list[str]) -> tuple[int, bytes, str]:
-    """Its status, its output, and its progress, which is also passed on as it comes."""
-    said: list[str] = []
+def _in_a_child(study: Path | None, options: dict[str, Any]) -> Outcome | BadInput:
+    """Its progress is copied to `sys.stderr` as it comes, since a notebook does not show a child's."""
+    last_lines: deque[str] = deque(maxlen=30)
     interrupt = None
-    # In a session of its own, so that one Ctrl-C reaches it once, whoever else the terminal or the kernel signals.
-    with (
-        tempfile.TemporaryFile() as output,
-        subprocess.Popen(
-            arguments,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
+    with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as answer:
+        pickle.dump((study, options), request)
+        request.seek(0)
+        # In a session of its own, so that one Ctrl-C reaches it once, whoever else the terminal or the kernel signals.
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", "lab.cli.child"],
+            stdin=request,
+            stdout=answer,
             stderr=subprocess.PIPE,
             errors="replace",
             start_new_session=True,
-        ) as child,
-    ):
-        assert child.stderr
-        while child.returncode is None:
-            try:
-                for line in child.stderr:
-                    said.append(line)
-                    print(line, end="", file=sys.stderr, flush=True)
-                child.wait()
-            except BaseException as error:
-                interrupt = interrupt or error
-                child.send_signal(signal.SIGINT)
+        ) as child:
+            assert child.stderr
+            while child.returncode is None:
+                try:
+                    for line in child.stderr:
+                        last_lines.append(line)
+                        print(line, end="", file=sys.stderr, flush=True)
+                    child.wait()
+                except BaseException as error:
+                    interrupt = interrupt or error
+                    child.send_signal(signal.SIGINT)
         if interrupt:
             raise interrupt
-        output.seek(0)
-        return child.returncode, output.read(), "".join(said)
+        if child.returncode:
+            raise RuntimeError(f"`lab ablate` ended with status {child.returncode}:\n{''.join(last_lines)}")
+        answer.seek(0)
+        return cast(Outcome | BadInput, pickle.load(answer))

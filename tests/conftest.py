@@ -7,6 +7,7 @@ import pytest
 from harness import Bench
 from hypothesis import settings
 
+from lab.engine.executors.in_process import InProcessExecutor
 from lab.sandbox import containers
 from lab.sandbox.kinds import KINDS
 
@@ -45,10 +46,8 @@ def sandbox(request, need):
 @pytest.fixture(scope="session")
 def _warm():
     with asyncio.Runner() as runner:
-        pools = {}
-        yield runner, pools
-        for pool in pools.values():
-            runner.run(pool.close())
+        yield runner, (executor := InProcessExecutor(runner))
+        executor.close()
 
 
 @pytest.fixture

@@ -3,22 +3,41 @@
 import io
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
-from lab.cli import authoring, checking, comparing, labelling, machine, node, reading, revisiting, running, viewing
+from lab.cli import ablate, authoring, checking, comparing, follow_ups, labelling, machine, node, reading, viewing
+from lab.cli.invocation import Invocation
 from lab.core.errors import BadInput
 from lab.core.text import printable
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"lab {version('ablation-lab')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def build() -> typer.Typer:
     app = typer.Typer(
         help="Measure whether an agent's memory helps, and whether the help travelled through it.",
+        callback=_options,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    runs = running.ablate, running.resume, revisiting.probe, revisiting.rescore, labelling.label
+    runs = ablate.ablate, ablate.resume, follow_ups.probe, follow_ups.rescore, labelling.label
     readers = reading.report, comparing.compare, viewing.view, reading.trace, viewing.export
     for command in (*runs, *readers, checking.check, authoring.new, node.node):
         app.command()(command)
@@ -27,13 +46,14 @@ def build() -> typer.Typer:
     return app
 
 
-def main() -> None:
-    # A shell's background job starts with SIGINT ignored, and then neither a script nor `lab.ablate` could stop it.
+def main(invocation: Invocation | None = None) -> None:
+    invocation = invocation or Invocation(sys.argv[1:])
+    # A shell's background job starts with SIGINT ignored, and then no script could stop it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal's encoding may lack what a model wrote
     try:
-        build()()
+        build()(args=list(invocation.arguments), prog_name="lab", obj=invocation)
     except BadInput as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

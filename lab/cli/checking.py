@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 
 def check(
+    context: typer.Context,
     names: Annotated[
         list[str] | None,
         typer.Argument(metavar="[NAME|PATH]...", help="Suites, families or frameworks. Default: the shipped families."),
@@ -34,7 +35,7 @@ def check(
     if calibrate:
         from lab.cli.calibration import is_calibrated
 
-        passed.append(is_calibrated(sandbox))
+        passed.append(is_calibrated(context.obj, sandbox))
     if not all(passed):
         raise typer.Exit(1)
 

@@ -4,7 +4,6 @@ import asyncio
 import json
 import math
 import shlex
-import sys
 from typing import Annotated
 
 import typer
@@ -14,6 +13,7 @@ from lab.core.errors import BadInput
 
 
 def label(
+    context: typer.Context,
     model: Annotated[str, typer.Option(metavar="NAME", help="The labeller. Takes :key=value,...")],
     data: options.Data = None,
     limit: options.Limit = None,
@@ -74,5 +74,5 @@ def label(
     print(json.dumps(told) if as_json else f"{path}: {told['given']:,} votes, model-labelled by {labeller.label}.")
     if left:
         reason = "Ctrl-C" if interrupted else asker.stopped or asker.last_fault
-        say(f"{left:,} votes are missing ({reason}). To go on: {shlex.join(['lab', *sys.argv[1:]])}")
+        say(f"{left:,} votes are missing ({reason}). To go on: {shlex.join(['lab', *context.obj.arguments])}")
         raise typer.Exit(130 if interrupted else 3)

@@ -103,7 +103,7 @@ def _findings() -> Iterator[tuple[str, str, str]]:
     from importlib.metadata import version
 
     from lab.core.paths import cache_dir
-    from lab.engine.connecting import require_ray
+    from lab.engine.executors.ray.connection import require_ray
     from lab.gateway.local import weights
     from lab.gateway.models.profiles import profiles
     from lab.sandbox import containers, kinds

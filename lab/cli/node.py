@@ -11,9 +11,9 @@ def node(
     join: Annotated[str | None, typer.Option(metavar="HEAD:PORT", help="Default: be the head, on port 6379.")] = None,
 ) -> None:
     """Run a node of a Ray cluster for --ray, until Ctrl-C."""
-    from lab.engine.cluster import knock
-    from lab.engine.node import run_node
+    from lab.engine.executors.ray.cluster import require_reachable
+    from lab.engine.executors.ray.node import run_node
 
     if join:
-        knock(join, "--join")
+        require_reachable(join, "--join")
     run_node(address, join, options or [])

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lab.core.errors import BadInput
-from lab.engine.plan import episodes_per_seed, probes
-from lab.engine.recipe import Planned
+from lab.engine.schedules.ablation import episodes_per_seed
+from lab.engine.schedules.follow_ups import missing_probes
+from lab.engine.studies.plan import StudyPlan
 from lab.episodes import TOLD_PROBE, Job, Observed, Usage
 from lab.families.checks import CODE, to_grade
 from lab.families.files import FamilyFile, Scene
@@ -42,7 +43,7 @@ def _tokens(*parts: object) -> int:
     return len(json.dumps(parts)) // _CHARACTERS_A_TOKEN
 
 
-def estimate(planned: Planned) -> Json:
+def estimate(planned: StudyPlan) -> Json:
     """Assumes a call for each turn and each step of the solution, and one more to save or to look something up."""
     study, families = planned.study, planned.scenarios.families
     scenes = [scene for file in families for scene in file.scenes(0)]
@@ -128,7 +129,7 @@ def probing(run: RunFile, families: Sequence[FamilyFile], names: Sequence[str]) 
         raise BadInput(f"{run.path} has no finished eval to probe. Go on with: lab resume {run.path}")
     judged = Counter[str]()
     totals, count = [Counter[str]() for _ in run.study.conditions], 0
-    for work in (work for batch in probes(run, families, names) for work in batch):
+    for work in (work for batch in missing_probes(run, families, names) for work in batch):
         count += 1
         if isinstance(work, Job) and work.alteration and not work.alteration.impossible:
             episode_id, spent = evals[work.key[:4]]

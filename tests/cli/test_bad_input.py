@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -126,3 +127,19 @@ def test_a_dry_run_counts_and_prices_without_a_key_or_a_file(tmp_path):
     )
     assert guess["input_tokens"] > 4400 * guess["model_calls"] > 4400 * 63
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("key", ["max_cost", "Max-Tokens"])
+def test_an_empty_budget_in_a_study_is_refused_unless_a_flag_gives_it(tmp_path, key):
+    study, head = tmp_path / "study.yaml", "framework: prompt\nmodel: minimax\nscenarios: quick\nsandbox: process\n"
+    study.write_text(f"{head}{key}:  # from $BUDGET\n")
+
+    refused(here("ablate", study, "--dry-run"), "study.yaml:5:", f"`{key}` has no value")
+
+    assert here("ablate", study, "--dry-run", f"--{key.lower().replace('_', '-')}", 5).returncode == 0
+    study.write_text(f"{head}{key}: null\n")
+    assert here("ablate", study, "--dry-run").returncode == 0
+
+
+def test_the_version_needs_no_command():
+    assert here("--version").stdout == f"lab {version('ablation-lab')}\n"

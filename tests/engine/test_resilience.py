@@ -13,8 +13,8 @@ from scripted import Agent
 from uv import find_uv_bin
 
 from lab.core.faults import ENDINGS, FAULTS_IN_A_ROW
-from lab.engine.plan import Plan
-from lab.engine.streaks import Streaks
+from lab.engine.coordinator import ConsecutiveFaults
+from lab.engine.schedules.ablation import AblationSchedule
 from lab.runfile.reading import open_run
 
 in_bubblewrap = pytest.mark.parametrize("sandbox", ["bubblewrap"], indirect=True)
@@ -99,9 +99,9 @@ def test_exclusions_from_before_a_resume_do_not_give_a_condition_up(tmp_path):
     path = stored(tmp_path / "run.db", [file], 30, lambda _, seed, __: seed < 10 and {"on": None}, status="stopped")
 
     with open_run(str(path)) as run:
-        streaks, jobs = Streaks(run), list(iter(Plan(run, [file]).next, None))
+        faults, jobs = ConsecutiveFaults(run), list(iter(AblationSchedule(run, [file]).next, None))
 
-    given_up = [streaks.excluded(job) for job in jobs]
+    given_up = [faults.excluded(job) for job in jobs]
     assert given_up.index(True) == 10 + FAULTS_IN_A_ROW - 1
 
 
@@ -128,7 +128,8 @@ def test_the_manual_has_the_table_of_endings_that_the_code_has():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a signal for a parent's death")
 def test_a_hung_actor_goes_with_its_node():
-    actor = "import time, lab.engine.tied as t; t.tie_to_node(); time.sleep(1); print(flush=True); time.sleep(90)"
+    actor = "import time, lab.engine.executors.ray.ledger_actor as t; t.exit_with_node()"
+    actor += "; time.sleep(1); print(flush=True); time.sleep(90)"
     node = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {actor!r}])"
 
     with subprocess.Popen([sys.executable, "-c", node], stdout=subprocess.PIPE) as child:

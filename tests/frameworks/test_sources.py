@@ -17,7 +17,8 @@ from test_versions import ASK, PROGRAM, contents, folder, hello
 import lab
 from lab.core import settings
 from lab.core.errors import BadInput, BuildFailed
-from lab.engine.recipe import Pins, Recipe, plan
+from lab.engine.studies.options import Pins, StudyOptions
+from lab.engine.studies.plan import plan
 from lab.frameworks import source_trees, sources
 from lab.frameworks.installers import BuildToolsUnavailable
 from lab.frameworks.registry import MAX_BYTES, find, label
@@ -164,7 +165,7 @@ def test_a_study_of_a_branch_resumes_at_its_commit_and_is_refused_once_the_branc
         assert run.study.recipe["framework"] == [keys["framework"]]
         study.write_text(json.dumps(run.study.recipe | {"scenarios": str(scenario)}))
     with pytest.raises(BadInput, match="changed since the study was recorded: tiny:whole=true"):
-        plan(Recipe.read(study, {}), print)
+        plan(StudyOptions.read(study, {}), print)
 
 
 def test_a_source_that_cannot_be_had_leaves_no_password_or_path_in_the_run(tiny, monkeypatch):
@@ -175,7 +176,7 @@ def test_a_source_that_cannot_be_had_leaves_no_password_or_path_in_the_run(tiny,
             f"{tiny}@git+http://me:s3cret==@{place}?key=s3cret#v1:whole=true",
             f"{tiny}@git+file:///srv/ours/six#v1",
         ]
-        planned = plan(Recipe(framework=["prompt", *named], model=["gpt"], scenarios=["quick"]), print).study
+        planned = plan(StudyOptions(framework=["prompt", *named], model=["gpt"], scenarios=["quick"]), print).study
 
     assert list(planned.unbuilt) == [f"./tiny@git+http://{place}#v1", "./tiny@git+./six#v1"]
     assert planned.recipe["framework"][1:] == [f"./tiny@git+http://{place}#v1:whole=true", "./tiny@git+./six#v1"]
@@ -192,7 +193,7 @@ def test_no_password_is_recorded_whatever_it_is_made_of(address, text):
     secret = f"SECRET{text}".replace(":", "%3A" if "?" in address else ":")
     spec = f"hermes@git+{address.format(secret)}#v1:a=1"
 
-    (recorded,) = Recipe(framework=[spec]).recorded(Pins())["framework"]
+    (recorded,) = StudyOptions(framework=[spec]).recorded(Pins())["framework"]
 
     assert settings.split(spec)[1] == settings.split(recorded)[1] == {"a": "1"}
     assert "SECRET" not in recorded and "host" in recorded and recorded.endswith("#v1:a=1")

@@ -11,7 +11,7 @@ from harness import SCRIPTED, example, here
 from scripted import Agent
 from standin import Drop, Http, StandIn, call, say
 
-from lab.engine.preflight import check_models
+from lab.engine.preparation.model_check import check_models
 from lab.gateway import access
 from lab.gateway.budget import Ledger
 from lab.gateway.models import resolve

@@ -15,7 +15,7 @@ from standin import Http, StandIn, call, completion, say
 from lab.core.errors import BadInput
 from lab.core.faults import Ended
 from lab.core.messages import Call, from_assistant
-from lab.engine.again import model_again, remember
+from lab.engine.studies.stored import remember, restore_model
 from lab.episodes import ModelCall, Usage
 from lab.gateway import provider
 from lab.gateway.budget import Claim, Ledger
@@ -155,9 +155,9 @@ def test_resuming_sends_no_key_to_an_address_that_only_the_run_file_names(monkey
     stored = resolve("gpt", "http://127.0.0.1:9/v1")
 
     with pytest.raises(BadInput, match="add: --base-url"):
-        model_again(stored, None)
-    remember(model_again(stored, stored.url))
-    assert model_again(stored, None) == stored
+        restore_model(stored, None)
+    remember(restore_model(stored, stored.url))
+    assert restore_model(stored, None) == stored
 
 
 def test_usage_that_is_not_reported_is_null_and_not_zero(bench):

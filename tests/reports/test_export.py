@@ -19,7 +19,8 @@ from standin import StandIn, say
 
 import lab
 from lab.cli.viewing import Format, Table, export, view, write_page
-from lab.engine.recipe import Recipe, plan
+from lab.engine.studies.options import StudyOptions
+from lab.engine.studies.plan import plan
 from lab.runfile.reading import open_run
 
 OLD = REPO / "tests" / "format-1.db"
@@ -137,7 +138,7 @@ def test_a_file_that_cannot_be_read_gets_a_message_and_is_left_as_it_was(run, tm
 def test_the_study_file_plans_the_same_study_again(bench, run, tmp_path):
     ran = bench.run("prompt", lambda body: say("No."), ["sisters-address"], limits={"turns": 5})
     export(str(ran.path), Format.study, out="study.yaml")
-    again = plan(Recipe.read(tmp_path / "study.yaml", {}), print).study
+    again = plan(StudyOptions.read(tmp_path / "study.yaml", {}), print).study
     with open_run(str(ran.path)) as first:
         assert again.recipe["pins"]["families"] and again.model_copy(update={"id": first.study.id}) == first.study
     with pytest.raises(lab.BadInput, match="format 1 recorded none"):

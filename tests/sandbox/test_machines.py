@@ -14,7 +14,7 @@ from harness import REPO, SCRIPTED, family, here, lab
 from standin import StandIn, say
 
 from lab.core.errors import BadInput
-from lab.engine.cluster import cluster_ray
+from lab.engine.executors.ray.cluster import cluster_ray
 from lab.episodes import Limits
 from lab.frameworks.registry import find
 from lab.sandbox import containers, docker_client, kinds

@@ -11,8 +11,9 @@ from standin import StandIn, call, say
 
 from lab.core.faults import Ended
 from lab.core.text import has_marks
-from lab.engine.plan import probes
-from lab.engine.recipe import Recipe, plan
+from lab.engine.schedules.follow_ups import missing_probes
+from lab.engine.studies.options import StudyOptions
+from lab.engine.studies.plan import plan
 from lab.episodes import Observed, Snapshot
 from lab.families.files import load
 from lab.runfile.reading import open_run
@@ -176,7 +177,7 @@ def test_every_shipped_eval_is_told_all_of_its_marks(suite):
 
 def test_a_longterm_eval_is_told_its_own_sentences_and_no_other():
     scenarios = ["longterm:facts=150,families=bakery"]
-    (file,) = plan(Recipe(framework=["prompt"], model=["minimax"], scenarios=scenarios), print).scenarios.families
+    (file,) = plan(StudyOptions(framework=["prompt"], model=["minimax"], scenarios=scenarios), print).scenarios.families
 
     texts, written = given(file, seed=1), file.written(1)
 
@@ -191,7 +192,7 @@ def test_a_longterm_eval_is_told_its_own_sentences_and_no_other():
 def test_an_old_run_file_has_a_job_for_each_eval(tmp_path, name):
     path = shutil.copy(REPO / "tests" / name, tmp_path)
     with open_run(path) as run:
-        jobs = [job for batch in probes(run, run.families(), ["told"]) for job in batch]
+        jobs = [job for batch in missing_probes(run, run.families(), ["told"]) for job in batch]
 
     assert len(jobs) == sum(condition["overall"]["pairs"] for condition in read_report(path)["conditions"])
     assert all(job.alteration.told and not job.start.archive for job in jobs)

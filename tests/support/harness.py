@@ -1,10 +1,8 @@
 """Runs studies for the tests: in this process with warm sandboxes, or through the `lab` command."""
 
-import asyncio
 import io
 import itertools
 import json
-import math
 import os
 import subprocess
 import sys
@@ -12,28 +10,24 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from unittest.mock import patch
 
 from standin import StandIn
 
 from lab.cli import main
+from lab.cli.invocation import Invocation
 from lab.core.yamlfile import Document
-from lab.engine.agenda import Agenda
-from lab.engine.coordinator import Stop
-from lab.engine.launch import Needs, ready
-from lab.engine.plan import Plan
-from lab.engine.plan import probes as probing
-from lab.engine.recipe import Recipe, plan
-from lab.engine.worker import Workshop
+from lab.engine.events import ResultSaved
+from lab.engine.interface import Engine
+from lab.engine.operations.ablate import ablate
+from lab.engine.operations.probe import probe
+from lab.engine.studies.options import StudyOptions
+from lab.engine.studies.stored import Overrides
 from lab.episodes import EpisodeResult, Limits
 from lab.families.files import FIRST_DAY, FamilyFile
 from lab.frameworks import registry
-from lab.gateway.budget import Ledger
 from lab.reports.report import report
-from lab.runfile import study, writing
 from lab.runfile.reading import open_run
 from lab.sandbox import kinds
-from lab.sandbox.warm import Pool
 
 REPO = Path(__file__).parents[2]
 EXAMPLES = REPO / "tests" / "examples"
@@ -57,12 +51,12 @@ def lab(*arguments, cwd=None, env=None, command=(LAB,)):
     return subprocess.run(arguments, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, check=False)
 
 
-def here(*arguments):
+def here(*arguments, engine=None):
     """The `lab` command in this process, which spares the seconds that its imports take."""
     out, err, status = io.StringIO(), io.StringIO(), 0
-    with patch("sys.argv", ["lab", *map(str, arguments)]), redirect_stdout(out), redirect_stderr(err):
+    with redirect_stdout(out), redirect_stderr(err):
         try:
-            main()
+            main(Invocation(list(map(str, arguments)), engine))
         except SystemExit as ended:
             status = ended.code
     return subprocess.CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
@@ -94,12 +88,9 @@ class Ran:
 class Bench:
     """Everything real but Ray and the model. Sandboxes stay warm from one test to the next."""
 
-    def __init__(self, runner, pools, folder, sandbox):
-        self.runner, self.pools, self.sandbox = runner, pools, sandbox
+    def __init__(self, runner, executor, folder, sandbox):
+        self.runner, self.executor, self.pool, self.sandbox = runner, executor, executor.pool, sandbox
         self._paths = (folder / f"run-{number}.db" for number in itertools.count())
-
-    def pool(self, limits):
-        return self.pools.setdefault(limits, Pool(limits))
 
     def run(self, framework, script, families=(str(EXAMPLES),), model=SCRIPTED, slots=1, **options):
         """`framework` and `model` may be lists. The other options are those of a study file."""
@@ -107,50 +98,19 @@ class Bench:
         keys = {"scenarios": [item for item in families if isinstance(item, str)], "seeds": 1, "sandbox": self.sandbox}
         keys["episode_limits"] = {key: str(value) for key, value in options.pop("limits", {}).items()}
         keys["intervention"], probes = options.pop("interventions", []), options.pop("probes", ())
-        path = next(self._paths)
+        path, events = next(self._paths), []
+        engine = Engine(self.executor, events.append, slots, checks_models=False)
         with StandIn(script) as provider:
-            recipe = Recipe.model_validate(
-                keys | options | {"framework": framework, "model": model, "base_url": provider.url}
-            )
-            planned = plan(recipe, print)
-            files = planned.scenarios.families + own
-            study.check(planned.study, planned.used, own)
-            writing.create(path, planned.study, files)
-            with (
-                ready(planned.study, planned.used, print, needs=Needs(files)) as prepared,
-                writing.open_writer(path) as run,
-            ):
-                results = self.work(run, Plan(run, files), prepared, slots)
-                results += self.work(run, Agenda(run, probing(run, files, probes) if probes else []), prepared, slots)
+            keys |= {"framework": framework, "model": model, "base_url": provider.url, "out": str(path)}
+            ablate(engine, StudyOptions.model_validate(keys | options), own)
+            if probes:
+                probe(engine, path, Overrides(), probes)
+        results = [event.result for event in events if isinstance(event, ResultSaved)]
         return Ran(path, [result for result in results if isinstance(result, EpisodeResult)], provider.seen)
 
     def lab(self, *arguments):
-        """The `lab` command with this bench in Ray's place."""
-
-        def coordinate(run, agenda, prepared, slots, listeners):
-            agenda.given_up |= prepared.failed.keys()
-            for result, tell in itertools.product(self.work(run, agenda, prepared), listeners):
-                tell(result)
-            return Stop(last_fault=dict(prepared.failed))
-
-        with patch("lab.cli.working.coordinate", coordinate):
-            return here(*arguments)
-
-    def work(self, run, agenda, prepared, slots=1):
-        async def work():
-            ledger, running, results = Ledger(run.study.max_tokens or math.inf, run.study.max_cost or math.inf), {}, []
-            workshop = Workshop(prepared.makers, self.pool(run.study.limits), ledger)
-            while True:
-                while len(running) < slots and (job := agenda.next()):
-                    running[asyncio.create_task(workshop.run(job))] = job
-                if not running:
-                    return results
-                for task in (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]:
-                    results.append(task.result())
-                    run.commit(results[-1])
-                    agenda.record(running.pop(task), results[-1])
-
-        return self.runner.run(work())
+        """The `lab` command, with one episode at a time in this process."""
+        return here(*arguments, engine=Engine(self.executor, concurrency=1))
 
     def without(self, framework_name, snapshot, record):
         """The snapshot after the driver has removed a record."""

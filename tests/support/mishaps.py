@@ -6,7 +6,7 @@ from harness import family
 from standin import call, say
 
 from lab.core.messages import text_of
-from lab.engine.plan import Plan
+from lab.engine.schedules.ablation import AblationSchedule
 from lab.sandbox.warm import Sandbox
 
 CUT = {"finish_reason": "length"}
@@ -61,8 +61,10 @@ def replies(bench, monkeypatch, framework, mishaps):
         return value
 
     monkeypatch.setattr(Sandbox, "call", watched)
-    next_job = Plan.next
-    monkeypatch.setattr(Plan, "next", lambda plan: None if returned else next_job(plan))  # one arm shows it all
+    next_job = AblationSchedule.next
+    monkeypatch.setattr(
+        AblationSchedule, "next", lambda plan: None if returned else next_job(plan)
+    )  # one arm shows it all
     tools = {
         "send_note": {"description": "Sends a note.", "parameters": {"text": "string"}},
         "write_file": {"description": "Writes a file.", "parameters": {"path": "string", "text": "string"}},

@@ -8,10 +8,10 @@ from typing import Any
 
 from lab.core.faults import ENDINGS, Ended
 from lab.core.records import Record
+from lab.engine.conformance.observed_pool import ObservedPool, SideEffects
 from lab.engine.conformance.scenes import BYSTANDER, MARKS, PRELOADED, scenes
 from lab.engine.conformance.stand_in import StandIn
-from lab.engine.conformance.watching import Noticed, WatchedPool
-from lab.engine.episode import Setup, run_episode
+from lab.engine.worker.episode import Setup, run_episode
 from lab.episodes import PRELOAD, Job, Key, Limits, Observed, Snapshot
 from lab.gateway.budget import Ledger
 from lab.gateway.models import Model
@@ -24,7 +24,7 @@ REWRITTEN = {mark: f"{mark[4:]}77xk" for mark in MARKS}
 
 @dataclass
 class Trial:
-    noticed: Noticed
+    noticed: SideEffects
     ending: str = "done"
     detail: str = ""
     start: Snapshot = field(default_factory=Snapshot)
@@ -63,7 +63,7 @@ class Examiner:
     def __init__(self, build: Build, settings: dict[str, Any], model: Model, limits: Limits) -> None:
         self._build, self._settings, self._model, self._limits = build, settings, model, limits
         self._unsupported = set(build.manifest.unsupported)
-        self._pool = WatchedPool(limits, lists="records" not in self._unsupported)
+        self._pool = ObservedPool(limits, lists="records" not in self._unsupported)
         self._scenes = scenes()
 
     async def run(self) -> Trials:

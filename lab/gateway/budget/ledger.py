@@ -78,9 +78,8 @@ class Ledger:
             self._release(claim.id, claim.input_tokens + granted, claim.cost(granted), Load())
         self._admit()
 
-    async def spent(self, after: float = 0) -> tuple[int, float]:
-        """Tokens and dollars, `after` some seconds. A call in flight counts for all that it holds."""
-        await asyncio.sleep(after)
+    async def spent(self) -> tuple[int, float]:
+        """Tokens and dollars. A call in flight counts for all that it holds."""
         tokens, cost = self._holding()
         return self._spent_tokens + tokens, self._spent_cost + cost
 

@@ -1,0 +1,99 @@
+"""The commands that run a study's episodes."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lab.cli import options
+from lab.cli.outcome import finish
+
+
+class Settle(StrEnum):
+    native = "native"
+    forced = "forced"
+
+
+class Vary(StrEnum):
+    add_one = "add-one"
+    leave_one_out = "leave-one-out"
+
+
+class Memories(StrEnum):
+    preload = "preload"
+    taught = "taught"
+
+
+Named = Annotated[list[str] | None, typer.Option(metavar="NAME|PATH", help="Repeatable. Takes :key=value,...")]
+
+
+def ablate(
+    context: typer.Context,
+    study: Annotated[Path | None, typer.Argument(metavar="[STUDY]", help="A YAML file of these options.")] = None,
+    framework: Named = None,
+    model: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable. Takes :key=value,...")] = None,
+    scenarios: Annotated[list[str] | None, typer.Option(metavar="NAME|PATH", help="Repeatable. Default: core.")] = None,
+    intervention: Named = None,
+    vary: Annotated[Vary | None, typer.Option(help="Measure each intervention against the plain framework.")] = None,
+    seeds: Annotated[int | None, typer.Option(min=1, max=100_000, help="Each draws new values. Default: 3.")] = None,
+    settle: Annotated[Settle | None, typer.Option(help="forced also runs the reviews that it would not.")] = None,
+    base_url: options.BaseUrl = None,
+    judge: options.Judge = None,
+    judge_url: Annotated[str | None, typer.Option(metavar="URL|provider", help="Default: --base-url.")] = None,
+    embeddings: Annotated[str | None, typer.Option(metavar="MODEL", help="Default: a small one, run here.")] = None,
+    data: options.Data = None,
+    limit: options.Limit = None,
+    memories: Annotated[Memories | None, typer.Option(help="taught tells preloads in learn episodes.")] = None,
+    sandbox: Annotated[str | None, typer.Option(metavar="auto|docker|bubblewrap|process")] = None,
+    episode_limits: Annotated[str | None, typer.Option(metavar="KEY=VALUE,...", help="Such as turns=30.")] = None,
+    concurrency: options.Concurrency = None,
+    ray: options.Ray = None,
+    out: Annotated[str | None, typer.Option(metavar="FILE", help="Default: traces/<run>.db.")] = None,
+    max_cost: options.MaxCost = None,
+    max_tokens: options.MaxTokens = None,
+    dry_run: options.DryRun = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run each episode with the state on and off, and report the gain."""
+    from lab.engine.estimate import estimate
+    from lab.engine.operations import ablate as operation
+    from lab.engine.studies.options import StudyOptions
+    from lab.reports.terminal.estimates import print_estimate
+
+    given = {
+        key: value
+        for key, value in context.params.items()
+        if key in StudyOptions.model_fields and value not in (None, (), [])
+    }
+    chosen = StudyOptions.read(study, {key: list(v) if isinstance(v, tuple) else v for key, v in given.items()})
+    engine = context.obj.engine(chosen.ray, chosen.concurrency)
+    if dry_run:
+        print_estimate(estimate(operation.checked_plan(engine, chosen, dry_run)), as_json)
+        return
+    outcome = operation.ablate(engine, chosen)
+    finish(outcome, as_json, ["resume", str(outcome.path)], chosen.ray)
+
+
+def resume(
+    context: typer.Context,
+    run: options.Run,
+    seeds: Annotated[int | None, typer.Option(min=1, max=100_000, help="Add seeds, up to this many in all.")] = None,
+    base_url: options.BaseUrl = None,
+    framework: options.Folders = None,
+    intervention: options.Plugins = None,
+    as_begun: Annotated[bool, typer.Option("--as-begun", help="Ignore edits made since the run began.")] = False,
+    concurrency: options.Concurrency = None,
+    ray: options.Ray = None,
+    max_cost: options.MaxCost = None,
+    max_tokens: options.MaxTokens = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run what a run still lacks, excluded pairs included."""
+    from lab.engine.operations import ablate as operation
+    from lab.engine.studies.stored import Overrides
+    from lab.runfile.reading import locate
+
+    overrides = Overrides(base_url, framework or (), intervention or (), max_cost, max_tokens)
+    outcome = operation.resume(context.obj.engine(ray, concurrency), locate(run), overrides, seeds, as_begun)
+    finish(outcome, as_json, ["resume", str(outcome.path)], ray)

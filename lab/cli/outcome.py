@@ -1,0 +1,28 @@
+"""How a command that ran something ends: the report, how to continue, and the exit status."""
+
+import shlex
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+
+from lab.cli.reading import print_report
+
+if TYPE_CHECKING:
+    from lab.engine.events import Outcome
+
+_EXIT_STATUS = {"complete": 0, "stopped": 3, "interrupted": 130}
+
+
+def finish(outcome: "Outcome", as_json: bool, command: Sequence[str], ray: str | None = None) -> NoReturn:
+    """`command` is the one that continues the work, after `lab`."""
+    from lab.reports.terminal.console import say
+
+    report = print_report(str(outcome.path), as_json) if as_json or not outcome.is_empty else None
+    line = shlex.join(["lab", *command, *(["--ray", ray] if ray else [])])
+    if outcome.status != "complete":
+        higher = ", with a higher --max-cost or --max-tokens" if outcome.out_of_budget else ""
+        say(f"The run was {outcome.status}: {outcome.reason or 'by Ctrl-C'}.\nTo go on{higher}: {line}")
+    elif command[0] == "resume" and report and any(condition["exclusions"] for condition in report["conditions"]):
+        say(f"To try the excluded pairs again: {line}")
+    raise typer.Exit(_EXIT_STATUS["stopped" if outcome.unbuilt and outcome.status == "complete" else outcome.status])

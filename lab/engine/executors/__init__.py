@@ -1,0 +1,1 @@
+"""Where work runs: on Ray, or in this process."""

@@ -1,0 +1,1 @@
+"""Runs work on Ray: a private instance on this machine, or a cluster."""

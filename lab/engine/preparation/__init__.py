@@ -1,0 +1,1 @@
+"""Checks the models and builds the sandboxes before any work starts."""

@@ -1,0 +1,1 @@
+"""A schedule says what work is left in a run."""

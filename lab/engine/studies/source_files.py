@@ -1,0 +1,87 @@
+"""Where a run's families and frameworks came from. It is kept in this machine's cache, as a run file holds no path."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lab.core import settings
+from lab.core.errors import BadInput
+from lab.core.messages import address
+from lab.core.paths import cache_dir
+from lab.core.yamlfile import Document
+from lab.families.files import FamilyFile
+from lab.frameworks import registry
+from lab.frameworks.registry import Framework
+from lab.frameworks.releases import RELEASE
+from lab.runfile.study import Study
+from lab.sandbox.build import staged
+
+
+def _file(study: Study) -> Path:
+    return cache_dir() / "origins" / f"{address(study.id)}.json"
+
+
+def _read(study: Study) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        if study.id:  # a run of format 1 has none, and would share this file with every other
+            return dict(json.loads(_file(study).read_bytes()))
+    return {"families": {}, "frameworks": {}}
+
+
+def note(study: Study, families: Sequence[FamilyFile], framework_specs: Sequence[str] = ()) -> None:
+    known = _read(study)
+    for file in families:
+        if (path := Path(file.document.label)).is_file():
+            known["families"][file.name] = [str(path.resolve()), Document.read(path).text]
+    for name, given in map(settings.split, framework_specs):
+        if where := registry.editable(name):
+            with suppress(BadInput):
+                known["frameworks"][settings.label(where, given)] = registry.find(name, given).hash
+    with suppress(OSError):
+        _file(study).parent.mkdir(parents=True, exist_ok=True)
+        _file(study).write_text(json.dumps(known))
+
+
+def family_files(study: Study) -> list[str]:
+    return [path for path, _ in _read(study)["families"].values() if Path(path).is_file()]
+
+
+def refuse_changes(study: Study) -> None:
+    """Going on with the run's own copies would be sound, but whoever edited a file expects the edit to count."""
+    if changed := list(dict.fromkeys(_changes(_read(study)))):
+        raise BadInput(
+            "\n".join(["These have changed since the run began:", *(f"  {line}" for line in changed)])
+            + "\nStart a new run, or add --as-begun to go on with the run's own copies. "
+            "For corrected checks, use `lab rescore`."
+        )
+
+
+def _changes(known: dict[str, Any]) -> Iterator[str]:
+    for name, (path, text) in known["families"].items():
+        if Path(path).is_file() and (document := Document.read(Path(path))).text != text:
+            then, now = (_parts(FamilyFile.load(found)) for found in (Document.parse(text, name), document))
+            if differing := _differing(then, now):
+                yield f"the family {name} ({path}): {differing}"
+    for spec, pinned in known["frameworks"].items():
+        name, given = settings.split(spec)
+        with suppress(BadInput):
+            if (framework := registry.find(name, given)).hash != pinned:
+                before = staged(pinned)
+                yield f"the framework {name}: {_edited(before, framework) if before else 'its files'}"
+
+
+def _edited(then: Framework, now: Framework) -> str:
+    if then.files.get(RELEASE) != now.files.get(RELEASE):
+        return "its source"
+    return _differing(then.files, now.files)
+
+
+def _parts(file: FamilyFile) -> dict[str, Any]:
+    data = file.data()
+    return {f"episode {episode['id']}": (place, episode) for place, episode in enumerate(data.pop("episodes"))} | data
+
+
+def _differing(then: dict[str, Any], now: dict[str, Any]) -> str:
+    return ", ".join(key for key in then | now if then.get(key) != now.get(key))
