@@ -136,7 +136,7 @@ class RunWriter(RunFile):
             for family, episode in outdated:
                 void = "update episodes set scored = 0, score = null, ending = 'unsupported', detail = ?"
                 probes = "scored and role = 'probe' and arm != 'replay' and (family, episode) = (?, ?)"
-                why = "the fact's marks have changed since it ran. `lab probe` runs it again"
+                why = "a needed fact has changed since it ran. `lab probe` runs it again"
                 self.db.execute(f"{void} where {probes}", [why, family, episode])
             for file in families:
                 about = {"capability": file.family.capability, "hash": file.hash, "source": file.document.text}

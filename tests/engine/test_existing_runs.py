@@ -195,7 +195,7 @@ def test_probes_of_marks_that_were_corrected_are_void_until_they_are_made_again(
     causal = overall(here("rescore", "run.db", "--json"))["causal"]
 
     assert (causal["replay"], causal["knockout"], causal["incomplete"]) == (1, None, True)
-    assert "marks have changed" in causal["not_probed"][0]["reason"]
+    assert "has changed since it ran" in causal["not_probed"][0]["reason"]
     again = overall(bench.lab("probe", "run.db", "--json"))["causal"]
     assert (again["knockout"], again["follows_swap"], again["incomplete"]) == (0.5, 1, False)
 

@@ -87,7 +87,7 @@ def test_full_history_shows_each_turn_whole_with_its_date_and_its_tool_results(b
     tools = {"read_log": {"description": "Read the log.", "returns": "Café shut."}}
     episodes = [
         {"id": "a", "role": "learn", "now": "2026-03-02", "user": [near_misses(0, 90), "Bye."]},
-        {"id": "b", "role": "learn", "now": "2026-03-10", "user": "Read it.", "tools": tools},
+        {"id": "b", "role": "learn", "now": "2026-03-10", "user": "Read the log.", "tools": tools},
         {"id": "ask", "role": "eval", "now": "2026-04-01", "user": "Well?", "checks": [{"reply": "Yes."}]},
     ]
     preload = [{"store": "profile", "text": "Likes {braces}."}]
@@ -98,7 +98,7 @@ def test_full_history_shows_each_turn_whole_with_its_date_and_its_tool_results(b
         "[Note]\nLikes {braces}.",
         f"[Conversation on Monday 2 March 2026]\nUser: {near_misses(0, 90)}\nAssistant: Noted.",
         "[Conversation on Monday 2 March 2026, continued]\nUser: Bye.\nAssistant: Noted.",
-        "[Conversation on Tuesday 10 March 2026]\nUser: Read it.\nTool call: read_log {}\n"
+        "[Conversation on Tuesday 10 March 2026]\nUser: Read the log.\nTool call: read_log {}\n"
         'Tool result: "Café shut."\nAssistant: Noted.\n</history>',
         "Today is Wednesday 1 April 2026.",
     ]
