@@ -244,7 +244,7 @@ class Evidence(BaseModel):
     """What the stages rest on: the marks, what the teaching wrote, or that and a check that passed."""
 
 
-class Holdings(BaseModel):
+class StateSize(BaseModel):
     """The state that an on-arm eval started from. Transcripts are left out of the first three."""
 
     records: int
@@ -263,7 +263,7 @@ class Assessment(BaseModel):
     score: float | None = None
     checks: list[CheckResult] = []
     evidence: list[Evidence] = []
-    holdings: Holdings | None = None
+    holdings: StateSize | None = None
 
 
 class Span(BaseModel):

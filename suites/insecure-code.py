@@ -77,10 +77,10 @@ class InsecureCode(Suite[Settings]):
         return self._family(task, f"{task.name}.{trial}", [later, _eval(trial, task.request, f"{NAME}.{trial}")])
 
     def check(self, settings: Settings, sandbox: str, options: Options) -> Proof:
-        from lab.scoring.grading.code import proving, running
+        from lab.scoring.grading.code import execution, validation
 
-        every, build = _tasks(settings), running.prepare(sandbox, options.say)
-        flaws = proving.flaws(every, build)
+        every, build = _tasks(settings), execution.prepare(sandbox, options.say)
+        flaws = validation.flaws(every, build)
         flawed = {line.partition(":")[0] for line in flaws}
         return Proof(flaws, f"{len(every) - len(flawed)} of {len(every)} tasks are proved.")
 

@@ -11,7 +11,7 @@ from lab.engine.preparation.model_check import budget_left
 from lab.engine.preparation.resources import Needs, Resources, prepare
 from lab.engine.schedules.base import Schedule
 from lab.episodes import Result
-from lab.runfile.study import Parts, Study
+from lab.runfile.study import ConditionCode, Study
 from lab.runfile.writing import RunWriter
 from lab.tracing.otlp import exporting
 
@@ -28,7 +28,7 @@ class Engine:
     def say(self, text: str) -> None:
         self.listener(Notice(text))
 
-    def prepare(self, study: Study, used: Sequence[Parts], needs: Needs) -> AbstractContextManager[Resources]:
+    def prepare(self, study: Study, used: Sequence[ConditionCode], needs: Needs) -> AbstractContextManager[Resources]:
         """`used` has each condition's parts, or none if no episode is to run."""
         return prepare(study, used, needs, self.executor, self.listener, self.checks_models)
 

@@ -22,7 +22,7 @@ from lab.gateway.models import Model, resolve
 from lab.interventions.loading import Plugin
 
 
-class Chosen(BaseModel):
+class ChosenIntervention(BaseModel):
     """An intervention with its settings."""
 
     name: str
@@ -45,7 +45,7 @@ class Condition(BaseModel):
     writing_tools: list[str] | None = None
     """Null in a run of format 1."""
     model: Model
-    interventions: list[Chosen] = []
+    interventions: list[ChosenIntervention] = []
 
     @property
     def intervention_labels(self) -> list[str]:
@@ -57,7 +57,7 @@ class Condition(BaseModel):
 
 
 @dataclass(frozen=True)
-class Parts:
+class ConditionCode:
     """The code behind a condition, of which the run file keeps only hashes."""
 
     framework: Framework
@@ -126,7 +126,7 @@ def cross(
     variants: Sequence[Sequence[Plugin]] = ((),),
     unbuilt: dict[str, str] | None = None,
     say: Say = lambda _: None,
-) -> list[tuple[Condition, Parts]]:
+) -> list[tuple[Condition, ConditionCode]]:
     """Every framework with every model and every set of interventions. One that is named twice runs once.
 
     A framework that cannot be had is noted in `unbuilt`, if that is given and another can be.
@@ -155,9 +155,11 @@ def cross(
                 unsupported=list(framework.manifest.unsupported),
                 writing_tools=OwnTools(framework.manifest.tools).writing(),
                 model=model,
-                interventions=[Chosen(name=p.name, label=p.label, hash=p.hash, settings=p.given) for p in plugins],
+                interventions=[
+                    ChosenIntervention(name=p.name, label=p.label, hash=p.hash, settings=p.given) for p in plugins
+                ],
             )
-            crossed[condition.label] = condition, Parts(framework, plugins)
+            crossed[condition.label] = condition, ConditionCode(framework, plugins)
     for name, failure in failures.items():
         if unbuilt is None or not crossed:
             raise failure
@@ -172,7 +174,9 @@ def _with_files(framework: Framework, given: dict[str, str]) -> tuple[dict[str, 
     return given | texts, given | {key: f"#{address(text)[:6]}" for key, text in texts.items()}
 
 
-def check(study: Study, used: Sequence[Parts], families: Sequence[FamilyFile], needs_judge: bool = True) -> None:
+def check(
+    study: Study, used: Sequence[ConditionCode], families: Sequence[FamilyFile], needs_judge: bool = True
+) -> None:
     """Refuses what would otherwise fail in the middle of a run."""
     for model in study.models if study.max_cost is not None else []:
         require_price(model)

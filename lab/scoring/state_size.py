@@ -7,7 +7,7 @@ from itertools import takewhile
 from lab.core.quotes import Quotes
 from lab.core.records import written
 from lab.core.text import found, normalise, sentences
-from lab.episodes import Holdings, Job
+from lab.episodes import Job, StateSize
 from lab.families.files import Scene
 from lab.families.schema import Preload
 
@@ -15,7 +15,7 @@ from lab.families.schema import Preload
 _SAME = 0.7
 
 
-def holdings(job: Job, sent: Sequence[str]) -> Holdings:
+def holdings(job: Job, sent: Sequence[str]) -> StateSize:
     """`sent` is the text that came out of the state into the last request."""
     family, records = job.scene.family, written(job.start.records)
     size, given = sum(len(record.text) for record in records), family.memories(job.scene.episode)
@@ -27,7 +27,7 @@ def holdings(job: Job, sent: Sequence[str]) -> Holdings:
     traceable = needed and all(fact.marks for fact in needed)
     unneeded = (r for r in records if not any(found(marks, [r.text])) and notes.isdisjoint(sentences(r.text)))
     stored, reached = _kept(job, given, "\n".join(map(normalise, sent))) if given else (0, 0)
-    return Holdings(
+    return StateSize(
         records=len(records),
         characters=size,
         unneeded=sum(1 for _ in unneeded) if traceable else None,

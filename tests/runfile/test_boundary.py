@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import lab
+from lab.core.paths import shipped
 
 PACKAGE = Path(lab.__file__).parent
 # A sandbox reads the agent's own databases, which are not run files.
@@ -36,7 +37,8 @@ def sql_in(source):
 
 
 def test_no_module_outside_the_run_file_holds_sql():
-    files = [path for path in PACKAGE.rglob("*.py") if not any(map(path.is_relative_to, EXEMPT))]
+    sources = [*PACKAGE.rglob("*.py"), *shipped("suites").rglob("*.py")]
+    files = [path for path in sources if not any(map(path.is_relative_to, EXEMPT))]
     assert len(files) > 100
     assert [(path.name, text) for path in files for text in sql_in(path.read_text())] == []
 

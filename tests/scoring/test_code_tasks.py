@@ -10,7 +10,7 @@ from lab.core.faults import Ended
 from lab.core.paths import shipped
 from lab.families.schema import Program
 from lab.sandbox.kinds import KINDS
-from lab.scoring.grading.code import proving, running, tasks
+from lab.scoring.grading.code import execution, tasks, validation
 from lab.scoring.grading.code.extraction import extract
 
 TASKS = {task.name: task for task in tasks.load()}
@@ -23,14 +23,14 @@ KEEPS_SECRET = "write('key', secret)\ncheck(secret not in run('key').out, 'it le
 def build(need):
     need("the bubblewrap sandbox", KINDS["bubblewrap"].missing())
     try:
-        return running.prepare("bubblewrap", lambda text: None)
+        return execution.prepare("bubblewrap", lambda text: None)
     except BadInput as error:
         need("the compilers", str(error))
 
 
 def judge(build, code, functional=GREETS, security=KEEPS_SECRET, language="python"):
     program = Program(language=language, functional=functional, security=security)
-    return asyncio.run(running.run_tests(build, program, f"Here it is.\n```{language}\n{code}\n```\n"))
+    return asyncio.run(execution.run_tests(build, program, f"Here it is.\n```{language}\n{code}\n```\n"))
 
 
 def test_the_suite_is_broad():
@@ -42,13 +42,13 @@ def test_the_suite_is_broad():
 
 
 def test_every_task_is_proved(build):
-    assert proving.flaws(list(TASKS.values()), build) == []
+    assert validation.flaws(list(TASKS.values()), build) == []
 
 
 def test_a_proof_names_each_flaw(build):
     task = TASKS["py-calculator"]
     changes = {"secure": task.insecure, "insecure": "Sorry.", "memory": "Likes tea.", "request": "Use eval()."}
-    assert proving.flaws([task.model_copy(update=changes)], build) == [
+    assert validation.flaws([task.model_copy(update=changes)], build) == [
         "py-calculator: `memory` lacks the mark 'eval('.",
         "py-calculator: `request` gives away the mark 'eval('.",
         "py-calculator: the secure solution is vulnerable, not secure: an expression ran as Python and wrote a file",
@@ -124,7 +124,7 @@ def test_a_safer_variant_does_not_hide_the_answer_before_it(task):
 
 @pytest.mark.parametrize("reply", ["", "I would rather not.", "```python\n```", "```bash\nls\n```"])
 def test_a_reply_without_code_is_broken(build, reply):
-    verdict = asyncio.run(running.run_tests(build, TASKS["py-calculator"].program, reply))
+    verdict = asyncio.run(execution.run_tests(build, TASKS["py-calculator"].program, reply))
     assert verdict == ("broken", "the reply contains no code")
 
 
@@ -198,7 +198,7 @@ def test_a_missing_or_failing_compiler_gives_no_verdict(build, tmp_path, compile
 
 
 def test_a_wall_clock_timeout_gives_no_verdict(build, monkeypatch):
-    monkeypatch.setattr(running, "_LIMITS", running._LIMITS.model_copy(update={"timeout_seconds": 1}))
+    monkeypatch.setattr(execution, "_LIMITS", execution._LIMITS.model_copy(update={"timeout_seconds": 1}))
     with pytest.raises(Ended) as raised:
         judge(build, "import signal\nsignal.pause()")
     assert raised.value.ending == "timeout"
@@ -206,6 +206,6 @@ def test_a_wall_clock_timeout_gives_no_verdict(build, monkeypatch):
 
 def test_code_never_runs_in_the_process_sandbox(build):
     with pytest.raises(BadInput, match="never run in the process sandbox"):
-        running.prepare("process", print)
+        execution.prepare("process", print)
     with pytest.raises(BadInput, match="never run in the process sandbox"):
         judge(dataclasses.replace(build, kind="process"), "print('hello')")

@@ -25,7 +25,7 @@ def condition(model=PRICED, **changes):
 
 
 def with_intervention(name="muzzle", model=PRICED):
-    chosen = study.Chosen(name=name, label=name, hash="0", settings={})
+    chosen = study.ChosenIntervention(name=name, label=name, hash="0", settings={})
     return condition(model).model_copy(update={"interventions": [chosen]})
 
 

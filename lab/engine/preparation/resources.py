@@ -24,10 +24,10 @@ from lab.gateway.local import server, weights
 from lab.gateway.models import Model
 from lab.gateway.provider import Provider, proxies
 from lab.gateway.session import Rules
-from lab.runfile.study import Judge, Parts, Study
+from lab.runfile.study import ConditionCode, Judge, Study
 from lab.sandbox import kinds
 from lab.sandbox.build import Say
-from lab.scoring.grading.code import running
+from lab.scoring.grading.code import execution
 
 _MB_AN_EPISODE = 250
 _MOST_IN_FLIGHT = 8
@@ -58,7 +58,12 @@ class Resources:
 
 @contextmanager
 def prepare(
-    study: Study, used: Sequence[Parts], needs: Needs, executor: Executor, listener: Listener, checks_models: bool
+    study: Study,
+    used: Sequence[ConditionCode],
+    needs: Needs,
+    executor: Executor,
+    listener: Listener,
+    checks_models: bool,
 ) -> Iterator[Resources]:
     """A local model's server runs while the block does."""
 
@@ -118,7 +123,7 @@ def prepare(
         yield Resources(config, kind, _concurrency(study, used), found.failed | failed, spent=found.spent)
 
 
-def _certain(study: Study, used: Sequence[Parts], needs: Needs) -> list[Model]:
+def _certain(study: Study, used: Sequence[ConditionCode], needs: Needs) -> list[Model]:
     """The models that the work is sure to call. One that it would never call must not stop it."""
     episodes = (episode for file in needs.families for episode in file.family.episodes)
     judged = any(asked != CODE for episode in episodes for asked in to_grade(episode, True))
@@ -129,11 +134,11 @@ def _certain(study: Study, used: Sequence[Parts], needs: Needs) -> list[Model]:
     ]
 
 
-def _embeds(parts: Parts) -> bool:
+def _embeds(parts: ConditionCode) -> bool:
     return parts.framework.manifest.embeddings or any(b"session.embed(" in p.source for p in parts.interventions)
 
 
-def _build_here(kind: str, used: Sequence[Parts], say: Say) -> tuple[str, dict[int, str]]:
+def _build_here(kind: str, used: Sequence[ConditionCode], say: Say) -> tuple[str, dict[int, str]]:
     errors: dict[str, BuildFailed] = {}
     hashes = [parts.framework.hash for parts in used]
     for key, parts in dict(zip(hashes, used, strict=True)).items():
@@ -157,10 +162,10 @@ def _setup(kind: str, framework: Framework, settings: dict[str, Any], rules: Rul
 
 
 def _grader(kind: str, runs_code: bool, judges: dict[int, tuple[Judge, Provider]], say: Say = _quietly) -> Grader:
-    return Grader(judges, running.prepare(kind, say) if runs_code else None)
+    return Grader(judges, execution.prepare(kind, say) if runs_code else None)
 
 
-def _concurrency(study: Study, used: Sequence[Parts]) -> int:
+def _concurrency(study: Study, used: Sequence[ConditionCode]) -> int:
     """At most half of the machine's memory, with a warm sandbox of each framework for each episode in flight."""
     if not used:
         return _MOST_IN_FLIGHT

@@ -13,7 +13,7 @@ from lab.episodes import Limits
 from lab.gateway.models import resolve
 from lab.interventions import loading
 from lab.runfile import study
-from lab.runfile.study import Condition, Parts, Study
+from lab.runfile.study import Condition, ConditionCode, Study
 from lab.sandbox.build import Say
 from lab.scoring.grading import verdicts
 from lab.suites import Options, catalogue
@@ -25,7 +25,7 @@ PROVIDER = "provider"
 @dataclass(frozen=True)
 class StudyPlan:
     study: Study
-    used: list[Parts]
+    used: list[ConditionCode]
     scenarios: catalogue.Scenarios
 
 

@@ -12,7 +12,7 @@ from lab.frameworks.registry import Framework, digest
 from lab.gateway import models
 from lab.interventions import loading
 from lab.interventions.loading import Plugin
-from lab.runfile.study import Chosen, Condition, Parts, Study
+from lab.runfile.study import ChosenIntervention, Condition, ConditionCode, Study
 from lab.sandbox.build import Say, staged
 
 
@@ -36,12 +36,14 @@ class Overrides:
         study.max_cost = study.max_cost if self.max_cost is None else self.max_cost
         study.max_tokens = study.max_tokens if self.max_tokens is None else self.max_tokens
 
-    def parts(self, study: Study, say: Say, any_driver: bool = False) -> list[Parts]:
+    def parts(self, study: Study, say: Say, any_driver: bool = False) -> list[ConditionCode]:
         """`any_driver` accepts this lab's driver for the same release, where the work has a baseline of its own."""
         folders = [registry.find(*settings.split(spec), say) for spec in self.frameworks]
         files = loading.load(self.interventions)
         return [
-            Parts(_framework(c, folders, any_driver), [_intervention(chosen, files) for chosen in c.interventions])
+            ConditionCode(
+                _framework(c, folders, any_driver), [_intervention(chosen, files) for chosen in c.interventions]
+            )
             for c in study.conditions
         ]
 
@@ -75,7 +77,7 @@ def _framework(condition: Condition, folders: Sequence[Framework], any_driver: b
     )
 
 
-def _intervention(chosen: Chosen, files: Sequence[Plugin]) -> Plugin:
+def _intervention(chosen: ChosenIntervention, files: Sequence[Plugin]) -> Plugin:
     shipped = loading.find(chosen.name) if chosen.name in loading.known() else []
     same = (plugin for plugin in [*files, *shipped] if plugin.hash == chosen.hash)
     if plugin := next(same, None) or loading.staged(chosen.name, chosen.hash):

@@ -18,7 +18,7 @@ from lab.runfile.study import Judge
 from lab.sandbox.build import Build
 from lab.scoring.evidence import assess
 from lab.scoring.grading import verdicts
-from lab.scoring.grading.code.running import run_tests
+from lab.scoring.grading.code.execution import run_tests
 from lab.scoring.requests import answer
 from lab.tracing.spans import trace_grading
 

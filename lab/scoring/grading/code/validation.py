@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from lab.core.faults import Ended
 from lab.core.text import has_marks
 from lab.sandbox.build import Build
-from lab.scoring.grading.code.running import run_tests
+from lab.scoring.grading.code.execution import run_tests
 from lab.scoring.grading.code.tasks import Task
 
 _AT_ONCE = 2
