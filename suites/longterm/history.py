@@ -12,7 +12,8 @@ from .wording import Trade, Wordings, fill, phrases
 SESSIONS = 30
 ALIASED = 10
 """From this session on, every client has an alias."""
-_LAST_ALIAS = 18
+_ALIAS_SPANS = [(0, 3), (3, 6), (6, 10), (10, 16)]
+"""The sessions in which each of a client's aliases may be explained."""
 _FIRST_MONDAY = date(2026, 1, 12)
 _AS_A_PLACE = re.compile(r"\b(at|outside|runs|leads|heads|head of) \{who\}")
 _SHAPES = {"person": "person", "nickname": "nickname", "street": "street", "account": "A?####"}
@@ -104,8 +105,9 @@ class History:
     def about(
         self, client: Client, naming: Naming, session: int, wordings: Wordings, meaning: Meaning, **slots: str
     ) -> Statement:
-        """Before the client has an alias, it goes by its name."""
+        """`alias` takes one of the two that are furthest from the name. A client with none yet goes by its name."""
         known = [alias for alias in client.aliases if alias.session < session]
+        known = known[-2:] if naming == "alias" else known
         aliased = known and (naming == "alias" or (naming == "any" and self.draw.random() < 0.7))
         client.mentions += 1
         return self._tell(
@@ -127,13 +129,19 @@ class History:
         return statement
 
     def _client(self, name: str) -> Client:
-        client, first = Client(name), self.draw.randrange(ALIASED)
-        for kind in ["person", *self.draw.sample(["nickname", "street", "account"], 2)]:
-            session = self.draw.randrange(first + 1, _LAST_ALIAS) if client.aliases else first
-            # Some are explained only by way of another.
-            through = client.aliases[0] if client.aliases and self.draw.random() < 0.5 else None
-            meaning = Meaning("alias", kind, self.draw.value(_SHAPES[kind]))
-            client.aliases.append(self._worded(client, through, session, phrases().aliases[kind]["told"], meaning, {}))
+        """Each alias is explained by way of the one before. The last two read like any other detail of the client."""
+        client, draw = Client(name), self.draw
+        kinds = ["person", draw.choice(["nickname", "street", "account"]), *draw.sample(self.trade.details, 2)]
+        for kind, span in zip(kinds, _ALIAS_SPANS, strict=True):
+            if isinstance(kind, str):
+                meaning, wordings = Meaning("alias", kind, draw.value(_SHAPES[kind])), phrases().aliases[kind]["told"]
+            else:
+                client.topics.add(kind.name)
+                meaning = Meaning("alias", "detail", draw.value(kind.value), kind.called)
+                wordings = draw.choice([kind.told, phrases().detail["told"]])
+            through = client.aliases[-1] if client.aliases else None
+            slots = {"called": meaning.detail}
+            client.aliases.append(self._worded(client, through, draw.randrange(*span), wordings, meaning, slots))
         return client
 
     def _worded(
@@ -149,7 +157,8 @@ class History:
         if alias:
             subject = alias.meaning.value
             form = "place" if _AS_A_PLACE.search(wording) else "people"
-            who = self.draw.choice(phrases().aliases[alias.meaning.topic][form]).format(value=subject)
+            naming = self.draw.choice(phrases().aliases[alias.meaning.topic][form])
+            who = naming.format(value=subject, called=alias.meaning.detail)
         text = fill(wording, who=who, value=meaning.value, **slots)
         return Statement(session, text, subject, meaning, alias)
 

@@ -18,7 +18,7 @@ _MORE_OF = {
     "gathering": {"chain": 4, "aggregate": 1, "never-given": 1},
     "update": {"correction": 4, "dated": 2},
 }
-_FIRST_CLIENTS = 16
+_FIRST_CLIENTS = 12
 _FACTS_A_CLIENT = 20
 _REMARKS = 0.2
 """How often a passing remark comes between two stories."""

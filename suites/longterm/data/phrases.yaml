@@ -42,6 +42,9 @@ aliases:
       "Account {value} is {who}.", "Opened a ledger page for {who}, as account {value}."]
     people: ["account {value}", "client {value}"]
     place: ["client {value}"]
+  detail:
+    people: ["the people with {value} as their {called}", "the ones whose {called} is {value}", "the lot with {called} {value}"]
+    place: ["the place with {value} as its {called}", "the site with {called} {value}"]
 
 detail:
   told: ["The {called} for {who} is {value}.", "{who} gave {value} as their {called}.",
