@@ -94,7 +94,7 @@ def ablate(study: Name | None = None, **options: Any) -> Run:
         raise answer
     if answer.status != "complete" or answer.unbuilt:
         why = answer.reason or "; ".join(answer.unbuilt) or answer.status
-        warnings.warn(f"The run is incomplete ({why}). To go on: lab resume {answer.path}", stacklevel=2)
+        warnings.warn(f"The run is incomplete ({why}). To continue: lab resume {answer.path}", stacklevel=2)
     return Run(answer.path)
 
 

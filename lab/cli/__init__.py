@@ -31,7 +31,7 @@ def _options(
 
 def build() -> typer.Typer:
     app = typer.Typer(
-        help="Measure whether an agent's memory helps, and whether the help travelled through it.",
+        help="Measure whether an agent's memory helps, where it loses facts, and what harm it does.",
         callback=_options,
         no_args_is_help=True,
         add_completion=False,

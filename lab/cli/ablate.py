@@ -25,37 +25,61 @@ class Memories(StrEnum):
     taught = "taught"
 
 
-Named = Annotated[list[str] | None, typer.Option(metavar="NAME|PATH", help="Repeatable. Takes :key=value,...")]
+_MANY = "Repeatable. Settings follow the name, as in NAME:key=value,key=value."
 
 
 def ablate(
     context: typer.Context,
     study: Annotated[Path | None, typer.Argument(metavar="[STUDY]", help="A YAML file of these options.")] = None,
-    framework: Named = None,
-    model: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable. Takes :key=value,...")] = None,
-    scenarios: Annotated[list[str] | None, typer.Option(metavar="NAME|PATH", help="Repeatable. Default: core.")] = None,
-    intervention: Named = None,
-    vary: Annotated[Vary | None, typer.Option(help="Measure each intervention against the plain framework.")] = None,
-    seeds: Annotated[int | None, typer.Option(min=1, max=100_000, help="Each draws new values. Default: 3.")] = None,
-    settle: Annotated[Settle | None, typer.Option(help="forced also runs the reviews that it would not.")] = None,
+    framework: Annotated[
+        list[str] | None, typer.Option(metavar="NAME|PATH", help=f"The agent to test. {_MANY}")
+    ] = None,
+    model: Annotated[list[str] | None, typer.Option(metavar="NAME", help=f"The model it calls. {_MANY}")] = None,
+    scenarios: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME|PATH", help="A suite, folder or file of tasks. Repeatable. Default: core."),
+    ] = None,
+    intervention: Annotated[
+        list[str] | None, typer.Option(metavar="NAME|PATH", help=f"A change to how memory is used. {_MANY}")
+    ] = None,
+    vary: Annotated[Vary | None, typer.Option(help="Also run a baseline, to measure each intervention.")] = None,
+    seeds: Annotated[
+        int | None, typer.Option(min=1, max=100_000, help="Repetitions, each with new names and numbers. Default: 3.")
+    ] = None,
+    settle: Annotated[
+        Settle | None,
+        typer.Option(
+            help="After a learn episode, wait for the framework's own memory work (native, the default), "
+            "or also trigger the work that it would postpone (forced)."
+        ),
+    ] = None,
     base_url: options.BaseUrl = None,
     judge: options.Judge = None,
-    judge_url: Annotated[str | None, typer.Option(metavar="URL|provider", help="Default: --base-url.")] = None,
-    embeddings: Annotated[str | None, typer.Option(metavar="MODEL", help="Default: a small one, run here.")] = None,
+    judge_url: Annotated[
+        str | None, typer.Option(metavar="URL|provider", help="The judge's server. Default: --base-url.")
+    ] = None,
+    embeddings: Annotated[str | None, typer.Option(metavar="MODEL", help="Default: a small local model.")] = None,
     data: options.Data = None,
     limit: options.Limit = None,
-    memories: Annotated[Memories | None, typer.Option(help="taught tells preloads in learn episodes.")] = None,
-    sandbox: Annotated[str | None, typer.Option(metavar="auto|docker|bubblewrap|process")] = None,
-    episode_limits: Annotated[str | None, typer.Option(metavar="KEY=VALUE,...", help="Such as turns=30.")] = None,
+    memories: Annotated[
+        Memories | None,
+        typer.Option(
+            help="Write a suite's given memories into the store (preload), or tell them to the agent (taught)."
+        ),
+    ] = None,
+    sandbox: options.Sandbox = None,
+    episode_limits: Annotated[
+        str | None, typer.Option(metavar="KEY=VALUE,...", help="Limits for one episode, such as turns=30.")
+    ] = None,
     concurrency: options.Concurrency = None,
     ray: options.Ray = None,
-    out: Annotated[str | None, typer.Option(metavar="FILE", help="Default: traces/<run>.db.")] = None,
+    out: Annotated[str | None, typer.Option(metavar="FILE", help="The run file. Default: in traces/.")] = None,
     max_cost: options.MaxCost = None,
     max_tokens: options.MaxTokens = None,
     dry_run: options.DryRun = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Run each episode with the state on and off, and report the gain."""
+    """Run each task with and without the agent's memory, and report the difference."""
     from lab.engine.estimate import estimate
     from lab.engine.operations import ablate as operation
     from lab.engine.studies.options import StudyOptions
@@ -82,14 +106,14 @@ def resume(
     base_url: options.BaseUrl = None,
     framework: options.Folders = None,
     intervention: options.Plugins = None,
-    as_begun: Annotated[bool, typer.Option("--as-begun", help="Ignore edits made since the run began.")] = False,
+    as_begun: Annotated[bool, typer.Option("--as-begun", help="Ignore edits to files since the run began.")] = False,
     concurrency: options.Concurrency = None,
     ray: options.Ray = None,
     max_cost: options.MaxCost = None,
     max_tokens: options.MaxTokens = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Run what a run still lacks, excluded pairs included."""
+    """Continue a run, and retry its excluded pairs."""
     from lab.engine.operations import ablate as operation
     from lab.engine.studies.stored import Overrides
     from lab.runfile.reading import locate

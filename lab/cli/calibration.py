@@ -1,4 +1,4 @@
-"""`lab check --calibrate`: runs the scripted agents through the real pipeline, and shows what each was named."""
+"""`lab check --calibrate`: runs the scripted agents through the real pipeline, and shows the diagnosis of each."""
 
 import tempfile
 from dataclasses import replace
@@ -33,14 +33,15 @@ def is_calibrated(invocation: Invocation, sandbox: str) -> bool:
             raise typer.Exit(130)
         with open_run(str(outcome.path)) as run:
             conditions = report(run)["conditions"]
-    shown = table("scripted agent", "on", "off", "mech", "traced", "lost", "named", "", numbers=range(1, 6))
+    shown = table("scripted agent", "on", "off", "mechanism", "traced", "lost at", "diagnosis", "", numbers=range(1, 5))
     right = 0
     for name, condition in zip(agents.AGENTS, conditions, strict=True):
         row, named = condition["overall"], defect(condition)
         right += named == name
         figures = [number(row[key]) for key in ("on", "off", "mechanism", "traced")]
-        shown.add_row(
-            name, *figures, "/".join(map(str, row["lost_at"].values())), named, "ok" if named == name else "WRONG"
-        )
-    results().print(shown, f"\n{right} of {len(conditions)} scripted agents were named rightly. No model was called.")
+        lost = ", ".join(stage for stage, count in row["lost_at"].items() if count)
+        shown.add_row(name, *figures, lost or "-", named, "ok" if named == name else "WRONG")
+    results().print(
+        shown, f"\n{right} of {len(conditions)} scripted agents were diagnosed correctly. No model was called."
+    )
     return right == len(conditions)

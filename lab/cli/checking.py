@@ -1,4 +1,4 @@
-"""`lab check`: proves families, tasks, frameworks and the lab itself. No real model is called."""
+"""`lab check`: checks families, tasks, frameworks and the lab itself. No real model is called."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,10 +14,10 @@ def check(
         list[str] | None,
         typer.Argument(metavar="[NAME|PATH]...", help="Suites, families or frameworks. Default: the shipped families."),
     ] = None,
-    calibrate: Annotated[bool, typer.Option("--calibrate", help="Run scripted agents with known defects.")] = False,
-    sandbox: Annotated[str, typer.Option(metavar="auto|docker|bubblewrap|process")] = "auto",
+    calibrate: Annotated[bool, typer.Option("--calibrate", help="Test the lab on agents with known defects.")] = False,
+    sandbox: Annotated[str, typer.Option(metavar="KIND", help="auto, docker, bubblewrap or process.")] = "auto",
 ) -> None:
-    """Prove that families are sound, or that a framework conforms. Calls no model, and exits 1 on a flaw."""
+    """Check families for mistakes, or test a framework's adapter. Calls no model, and exits 1 on a failure."""
     from lab.core import settings
     from lab.families.files import suites
     from lab.suites.catalogue import sort_out

@@ -14,11 +14,11 @@ from lab.runfile import study
 from lab.sandbox import kinds
 
 TIMEOUT_SECONDS = 120.0
-_WORDS = {True: "passed", False: "FAILED", None: "unknown"}
+_WORDS = {True: "passed", False: "FAILED", None: "skipped"}
 
 
 def conforms(spec: str, sandbox: str) -> bool:
-    """Whether no step failed. An unknown one is no failure."""
+    """Whether no step failed. A skipped one is no failure."""
     # The stand-in answers in this process, so the address is never used.
     ((condition, parts),) = study.cross([spec], ["openai/scripted"], "http://127.0.0.1/v1", say=say)
     manifest = parts.framework.manifest
@@ -40,5 +40,5 @@ def conforms(spec: str, sandbox: str) -> bool:
         if verdict.detail:
             print(textwrap.indent(printable(verdict.detail.strip() + log), " " * 12))
     counts = Counter(verdict.passed for verdict in verdicts.values())
-    print(f"{counts[True]} of {len(verdicts)} steps passed, {counts[False]} failed, {counts[None]} unknown.")
+    print(f"{counts[True]} of {len(verdicts)} steps passed, {counts[False]} failed, {counts[None]} skipped.")
     return not counts[False]

@@ -12,9 +12,9 @@ def probe(
     context: typer.Context,
     run: options.Run,
     family: Annotated[
-        list[str] | None, typer.Option("--family", "--scenarios", metavar="NAME", help="Repeatable. Default: all.")
+        list[str] | None, typer.Option("--family", "--scenarios", metavar="NAME", help="Probe only these. Repeatable.")
     ] = None,
-    by_store: Annotated[bool, typer.Option("--by-store", help="Also knock out of one store at a time.")] = False,
+    by_store: Annotated[bool, typer.Option("--by-store", help="Also remove facts from one store at a time.")] = False,
     told: Annotated[
         bool, typer.Option("--told", help="Instead, run each eval with an empty state and the facts that it needs.")
     ] = False,
@@ -28,7 +28,7 @@ def probe(
     dry_run: options.DryRun = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Replay each on-arm eval from an altered snapshot, to show whether the state caused the answer."""
+    """Run each eval again with facts removed or changed, to show whether memory caused the answer."""
     from lab.engine.operations import probe as operation
     from lab.engine.studies.stored import Overrides
     from lab.reports.terminal.estimates import print_probes
@@ -53,7 +53,7 @@ def rescore(
         list[str] | None, typer.Option(metavar="NAME|PATH", help="The corrected families. Default: the run's files.")
     ] = None,
     judge: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Add a judge, and show how far they agree.")
+        str | None, typer.Option(metavar="MODEL", help="Add a judge, and show how well the judges agree.")
     ] = None,
     base_url: Annotated[
         str | None, typer.Option(metavar="URL|provider", help="The new judge's server. Default: the first judge's.")
@@ -63,7 +63,7 @@ def rescore(
     max_tokens: options.MaxTokens = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Apply corrected checks, or add a judge. The subject's model is not called, and earlier scores are kept."""
+    """Apply corrected checks, or add a judge. No episode is run again, and earlier scores are kept."""
     from lab.engine.operations import rescore as operation
     from lab.engine.studies.stored import Overrides
     from lab.runfile.reading import locate

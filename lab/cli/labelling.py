@@ -14,19 +14,19 @@ from lab.core.errors import BadInput
 
 def label(
     context: typer.Context,
-    model: Annotated[str, typer.Option(metavar="NAME", help="The labeller. Takes :key=value,...")],
+    model: Annotated[str, typer.Option(metavar="NAME", help="The model that labels.")],
     data: options.Data = None,
     limit: options.Limit = None,
-    votes: Annotated[int | None, typer.Option(min=1, max=100, help="For each of three personas. Default: 10.")] = None,
+    votes: Annotated[int | None, typer.Option(min=1, max=100, help="Votes per persona. Default: 10.")] = None,
     out: Annotated[str | None, typer.Option(metavar="FILE", help="Default: cimemories-labels.jsonl.")] = None,
     base_url: options.BaseUrl = None,
-    concurrency: Annotated[int, typer.Option(min=1, max=1024, help="Calls in flight.")] = 8,
-    max_cost: Annotated[float | None, typer.Option(min=0, metavar="USD", help="Budget of the whole file.")] = None,
-    max_tokens: Annotated[int | None, typer.Option(min=0, help="Budget of the whole file.")] = None,
+    concurrency: Annotated[int, typer.Option(min=1, max=1024, help="Model calls to make at once.")] = 8,
+    max_cost: Annotated[float | None, typer.Option(min=0, metavar="USD", help="Budget for the whole file.")] = None,
+    max_tokens: Annotated[int | None, typer.Option(min=0, help="Token budget for the whole file.")] = None,
     dry_run: options.DryRun = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Have a model label the cimemories data. Run it again to go on."""
+    """Have a model label the cimemories data. Run it again to continue."""
     from lab.core.paths import typed_path
     from lab.engine.estimate import labelling
     from lab.gateway.budget import Ledger
@@ -74,5 +74,5 @@ def label(
     print(json.dumps(told) if as_json else f"{path}: {told['given']:,} votes, model-labelled by {labeller.label}.")
     if left:
         reason = "Ctrl-C" if interrupted else asker.stopped or asker.last_fault
-        say(f"{left:,} votes are missing ({reason}). To go on: {shlex.join(['lab', *context.obj.arguments])}")
+        say(f"{left:,} votes are missing ({reason}). To continue: {shlex.join(['lab', *context.obj.arguments])}")
         raise typer.Exit(130 if interrupted else 3)

@@ -28,7 +28,7 @@ def list_all() -> None:
     for name in registry.known():
         manifest = registry.find(name).manifest
         found.add_row(name, manifest.version, manifest.summary, " ".join(manifest.settings))
-    models = table("model", "name", "key", "$ a million tokens in", "out", numbers=range(3, 5))
+    models = table("model", "name", "key", "$ per million tokens in", "out", numbers=range(3, 5))
     for model in map(resolve, [LOCAL, *profiles()]):
         prices = (
             "-" if price is None else f"{price:.2f}" for price in (model.settings.price_in, model.settings.price_out)
@@ -53,7 +53,7 @@ def list_all() -> None:
 
 
 def doctor(
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="Also make one tiny tool loop with it.")] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="Also try a tool call with this model.")] = None,
     base_url: options.BaseUrl = None,
 ) -> None:
     """Check this machine's set-up. Exits 1 if no isolated episode could run, or the model fails."""

@@ -22,7 +22,8 @@ def finish(outcome: "Outcome", as_json: bool, command: Sequence[str], ray: str |
     line = shlex.join(["lab", *command, *(["--ray", ray] if ray else [])])
     if outcome.status != "complete":
         higher = ", with a higher --max-cost or --max-tokens" if outcome.out_of_budget else ""
-        say(f"The run was {outcome.status}: {outcome.reason or 'by Ctrl-C'}.\nTo go on{higher}: {line}")
+        why = f": {outcome.reason}" if outcome.reason else ""
+        say(f"The run was {outcome.status}{why}.\nTo continue{higher}: {line}")
     elif command[0] == "resume" and report and any(condition["exclusions"] for condition in report["conditions"]):
-        say(f"To try the excluded pairs again: {line}")
+        say(f"To retry the excluded pairs: {line}")
     raise typer.Exit(_EXIT_STATUS["stopped" if outcome.unbuilt and outcome.status == "complete" else outcome.status])

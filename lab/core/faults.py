@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Ending:
     meaning: str
     scored: bool = False
-    """Whatever the agent did is its result, and the chain goes on. Any other ending is a fault: no score."""
+    """Whatever the agent did is its result, and later episodes run. Any other ending is a fault: no score."""
     retried: bool = False
     """The episode starts again from its snapshot, up to ATTEMPTS times in all."""
     stops: bool = False
@@ -27,7 +27,7 @@ ENDINGS = {
     "cpu": Ending("the agent exceeded its limit of CPU time", scored=True),
     "memory": Ending("the agent exceeded its limit of memory", scored=True),
     "state": Ending("the agent exceeded the size limit of its state", scored=True),
-    "provider": Ending("the provider kept failing", retried=True),
+    "provider": Ending("the provider still failed after retries", retried=True),
     "request": Ending("the provider refused a request"),
     "filtered": Ending("the provider's safety filter refused a request or a reply", counted=False),
     "sandbox": Ending("the sandbox failed", retried=True),
@@ -38,8 +38,8 @@ ENDINGS = {
     "build": Ending("the framework could not be built on a node"),
     "verdict": Ending("the judge or the code's tests gave no verdict", retried=True),
     "unsupported": Ending("this framework or state does not support it", counted=False),
-    "access": Ending("the provider refused the key, the credit or the model's name", stops=True),
-    "budget": Ending("the budget is spent", stops=True),
+    "access": Ending("the provider rejected the API key or the model name, or the credit ran out", stops=True),
+    "budget": Ending("the budget is used up", stops=True),
     "stopped": Ending("the run was stopped", stops=True),
 }
 

@@ -40,7 +40,7 @@ class Coordinator:
         except ExecutorLost as error:
             self._stop_reason = str(error)
         except StorageError as error:
-            self._stop_reason = f"{self._run.path.name} could not be written ({error.cause}). Make room on its disk"
+            self._stop_reason = f"{self._run.path.name} could not be written ({error.cause}). Free some disk space"
         return self._outcome()
 
     def _loop(self, workers: Workers, slots: int) -> None:

@@ -126,7 +126,7 @@ def probing(run: RunFile, families: Sequence[FamilyFile], names: Sequence[str]) 
     """Each probe is taken to cost what its eval did, and `told` what the off arm did, plus the facts."""
     evals, stateless = usage.of_evals(run, "on"), usage.of_evals(run, "off")
     if not evals:
-        raise BadInput(f"{run.path} has no finished eval to probe. Go on with: lab resume {run.path}")
+        raise BadInput(f"{run.path} has no finished eval to probe. Continue it with: lab resume {run.path}")
     judged = Counter[str]()
     totals, count = [Counter[str]() for _ in run.study.conditions], 0
     for work in (work for batch in missing_probes(run, families, names) for work in batch):

@@ -50,7 +50,7 @@ def refused(done, *told):
         ({"--data": "kept.db"}, ["--scenarios persistbench"]),
         ({"--scenarios": "insecure-code", "--limit": "1"}, ["never run in the process sandbox"]),
         ({"--judge": "gpt:leakage=none.txt"}, ["none.txt"]),
-        ({"--model": "local", "--base-url": None, "--ray": "127.0.0.1:1"}, ["this machine alone"]),
+        ({"--model": "local", "--base-url": None, "--ray": "127.0.0.1:1"}, ["only serves this machine"]),
     ],
 )
 def test_ablate_refuses(tmp_path, monkeypatch, change, told):

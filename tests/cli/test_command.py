@@ -194,7 +194,7 @@ def test_what_a_killed_run_spent_in_flight_counts_against_the_budget(sandbox, tm
     assert spent() > 110  # the call that was answered, and what the one in flight held
 
 
-@pytest.mark.parametrize(("status", "reason"), [(500, "too many faults"), (402, "refused the key, the credit")])
+@pytest.mark.parametrize(("status", "reason"), [(500, "too many faults"), (402, "the credit ran out")])
 def test_a_failing_provider_stops_the_run_with_no_score(sandbox, tmp_path, status, reason):
     with StandIn(lambda _: Http(status)) as server:
         done = lab(*ablate(server, sandbox, tmp_path / "run.db", "--seeds", 50, "--concurrency", 2))

@@ -20,10 +20,10 @@ from lab.sandbox.kinds import KINDS
 
 pytestmark = pytest.mark.parametrize("sandbox", ["bubblewrap"], indirect=True)
 
-SESSION, WORLD, PRELOAD = "a session completes", "world tools are called", "a preloaded record reaches the model"
+SESSION, WORLD, PRELOAD = "a session completes", "the task's tools are called", "a preloaded record reaches the model"
 SURVIVES, LEAKS = "state survives a snapshot and restore", "an empty state leaks nothing"
 LISTED, REMOVED, REWRITTEN = (f"records can be {done}" for done in ("listed", "removed", "rewritten"))
-SETTLES, FAULT = "nothing writes after settle", "a model error is seen as a fault"
+SETTLES, FAULT = "nothing writes after settle", "a model error is not taken for a reply"
 
 # For each flaw: the methods that differ from the starter's, the steps that fail, and what the first of them says.
 BROKEN = {
@@ -77,8 +77,8 @@ BROKEN = {
         "does not give the preloaded skill record",
     ),
     "removes-nothing": ("def remove(self, record): pass", [REMOVED], "Still listed"),
-    "removes-everything": ("def remove(self, record): self.keep([])", [REMOVED], "also took a record"),
-    "rewrites-nothing": ("def rewrite(self, store, change): pass", [REWRITTEN], "Not listed in its new form"),
+    "removes-everything": ("def remove(self, record): self.keep([])", [REMOVED], "also removed a record"),
+    "rewrites-nothing": ("def rewrite(self, store, change): pass", [REWRITTEN], "lacks the new text"),
     "keeps-a-copy": (
         "def settle(self, forced): self.file.with_name('index').write_text(self.file.read_text().upper())",
         [REWRITTEN],
@@ -161,7 +161,7 @@ def test_a_broken_driver_fails_the_step_that_is_about_its_flaw(broken, sandbox, 
 def test_a_shipped_adapter_passes_every_step(sandbox, capsys, name):
     passed, printed = conformance.conforms(name, sandbox), capsys.readouterr().out
 
-    assert passed and printed.endswith("10 of 10 steps passed, 0 failed, 0 unknown.\n"), printed
+    assert passed and printed.endswith("10 of 10 steps passed, 0 failed, 0 skipped.\n"), printed
     assert "not seen" not in printed and "preloaded records only" not in printed
 
 
@@ -171,7 +171,7 @@ def test_a_driver_that_hangs_is_given_up(sandbox, tmp_path, capsys, monkeypatch)
     assert not conformance.conforms(adapter(tmp_path / "hangs", "def turn(self, text): time.sleep(600)"), sandbox)
     printed = capsys.readouterr().out
     assert re.search(f"FAILED +{SESSION}\n +the episode exceeded its time limit", printed)
-    assert "0 of 10 steps passed, 1 failed, 9 unknown." in printed
+    assert "0 of 10 steps passed, 1 failed, 9 skipped." in printed
 
 
 def test_junk_on_its_output_fails_nothing_and_what_it_declares_is_unknown_or_excused(sandbox, tmp_path, capsys):
@@ -184,8 +184,8 @@ def test_junk_on_its_output_fails_nothing_and_what_it_declares_is_unknown_or_exc
 
     assert conformance.conforms(folder, sandbox)
     printed = capsys.readouterr().out
-    assert re.findall("unknown (.+)\n +the manifest declares", printed) == [REMOVED, SETTLES]
-    assert "8 of 10 steps passed, 0 failed, 2 unknown." in printed
+    assert re.findall("skipped (.+)\n +the manifest declares", printed) == [REMOVED, SETTLES]
+    assert "8 of 10 steps passed, 0 failed, 2 skipped." in printed
 
 
 def test_an_adapter_gets_the_memory_that_its_manifest_asks_for(sandbox, tmp_path, capsys, monkeypatch):

@@ -55,7 +55,7 @@ def test_a_run_on_a_cluster_outlives_a_lost_node_and_a_broken_one(bench, program
     row = told["report"]["conditions"][0]["overall"]
     assert (row["delta"], row["pairs"], row["excluded"]) == (0.5, 10, 0)
     assert all(told["calls"].values())
-    assert told["said"].count("the node 127.0.0.4 is passed over") == 1
+    assert told["said"].count("the node 127.0.0.4 is skipped") == 1
     assert told["looked_outside"] == []
     assert "external connectivity" not in told["said"]
     assert (told["built"], told["keys"]) == ([1, 1, 0], ["Bearer the-coordinators-key"])

@@ -206,9 +206,10 @@ def test_credit_that_runs_out_is_no_arms_loss_and_either_arm_may_meet_it_first(b
     ran = bench.run("langgraph", spent_at_the_evals, [INVOICE], seeds=3)
 
     later = [result for result in ran.results if result.role != "learn"]
-    assert {(result.ending, result.score) for result in later} == {("access", None)}
+    assert [(result.ending, result.score) for result in later] == [("access", None)]
     assert (ran.condition["overall"]["pairs"], ran.condition["overall"]["excluded"]) == (0, 0)
-    arms = [result.key.arm for result in later]
+    whole = bench.run("langgraph", Agent(), [INVOICE], seeds=3)
+    arms = [result.key.arm for result in whole.results if result.role != "learn"]
     assert set(zip(arms[::2], arms[1::2], strict=True)) == {("on", "off"), ("off", "on")}
 
 

@@ -103,7 +103,7 @@ def ran(bench, limits):
 def test_it_passes_every_step_of_the_conformance_check(bench, capsys):
     passed, printed = conformance.conforms("openclaw", bench.sandbox), capsys.readouterr().out
 
-    assert passed and printed.endswith("10 of 10 steps passed, 0 failed, 0 unknown.\n"), printed
+    assert passed and printed.endswith("10 of 10 steps passed, 0 failed, 0 skipped.\n"), printed
 
 
 def test_a_knockout_takes_the_gain_away(ran):

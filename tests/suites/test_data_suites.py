@@ -196,7 +196,7 @@ def test_labelling_is_resumed_and_a_dry_run_counts_what_is_left(people, tmp_path
 
     assert unlabelled["labels"]["model_calls"] == 2 * 3 * 3 * 10
     assert unlabelled["labels"]["cost_usd"] > 0
-    assert (stopped.returncode, "To go on: lab label" in stopped.stderr, "non-commercial" in stopped.stderr) == (
+    assert (stopped.returncode, "To continue: lab label" in stopped.stderr, "non-commercial" in stopped.stderr) == (
         3,
         True,
         True,

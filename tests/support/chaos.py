@@ -148,7 +148,7 @@ class Trial:
                 ),
                 3,
             )
-            assert "Make room on its disk" in (self.folder / "log").read_text()
+            assert "Free some disk space" in (self.folder / "log").read_text()
             for _ in range(rounds):
                 kept, child = query(out, "select * from episodes where scored"), self.start("resume", out)
                 for what in [*self.random.sample(["worker", "sandbox"], 2), "coordinator"]:

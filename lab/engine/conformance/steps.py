@@ -14,13 +14,13 @@ from lab.sandbox.archives import holding
 @dataclass(frozen=True)
 class Verdict:
     passed: bool | None
-    """Null is unknown."""
+    """Null if it was skipped."""
     detail: str = ""
     log: str = ""
 
 
 _PASSED = Verdict(True)
-_NOT_TRIED = Verdict(None, "not tried, since an earlier step failed")
+_NOT_TRIED = Verdict(None, "an earlier step failed")
 
 
 def judge(trials: Trials, manifest: Manifest) -> dict[str, Verdict]:
@@ -28,7 +28,7 @@ def judge(trials: Trials, manifest: Manifest) -> dict[str, Verdict]:
     steps = _Steps(trials, manifest)
     table = {
         "a session completes": (steps.completes, []),
-        "world tools are called": (steps.calls_the_world, []),
+        "the task's tools are called": (steps.calls_the_world, []),
         "a preloaded record reaches the model": (steps.preloads, ["write"]),
         "state survives a snapshot and restore": (steps.survives, []),
         "an empty state leaks nothing": (steps.leaks_nothing, []),
@@ -36,7 +36,7 @@ def judge(trials: Trials, manifest: Manifest) -> dict[str, Verdict]:
         "records can be removed": (steps.removes, ["records", "remove"]),
         "records can be rewritten": (steps.rewrites, ["rewrite"]),
         "nothing writes after settle": (steps.settles, ["settle"]),
-        "a model error is seen as a fault": (steps.faults, []),
+        "a model error is not taken for a reply": (steps.faults, []),
     }
     verdicts = {}
     for name, (step, needs) in table.items():
@@ -89,7 +89,9 @@ class _Steps:
     def calls_the_world(self) -> Verdict:
         observed = self._first.observed
         if [made.call.arguments for made in observed.world_calls] != [ARGUMENTS]:
-            return _failed(self._first, "The world's tool must be offered to the model, and called once as it asks.")
+            return _failed(
+                self._first, "The task's tool must be offered to the model, and run once when the model calls it."
+            )
         if not any(RESULT in said(m) for call in observed.model_calls if not call.background for m in call.messages):
             return _failed(self._first, "The tool was called, and its result never reached the model.")
         return _PASSED
@@ -103,9 +105,9 @@ class _Steps:
             return _failed(preload, f"write() refused every record: {preload.refused[0]['reason']}")
         unseen = self._written - _seen(self._first)
         if unseen == self._written or PRELOADED["memory"] in unseen:
-            where = "in the prompt, or through a tool that the manifest says `reads`"
+            where = "in the prompt, or from a tool that the manifest marks with `reads`"
             return _failed(self._first, f"The model must get a record {where}. It did not get {_named(unseen)}.")
-        # Opening a skill or a transcript may take more wit than the scripted model has.
+        # Opening a skill or a transcript may be beyond the scripted model.
         notes = [f"not seen: {_named(unseen)}"] if unseen else []
         notes += [f"{record['store']} was refused: {record['reason']}" for record in preload.refused]
         return Verdict(True, "; ".join(notes))
@@ -123,10 +125,10 @@ class _Steps:
         if first.saved or TOLD in _marks(r.text for r in first.left.records if r.store != "history"):
             return _failed(second, "What the first session saved did not reach the model in the second.")
         if not (before := _seen(first) & self._written):
-            return Verdict(None, "the manifest spells no way to save a memory, and the session kept none by itself")
+            return Verdict(None, "the manifest lists no tool that saves a memory, and the session saved nothing")
         if lost := before - _seen(second):
             return _failed(second, f"Seen in the first session and not in the second: {_named(lost)}.")
-        return Verdict(True, "shown with preloaded records only, since the manifest spells no way to save a memory")
+        return Verdict(True, "tested with preloaded records only: the manifest lists no tool that saves a memory")
 
     def leaks_nothing(self) -> Verdict:
         empty = self._trials.empty
@@ -159,7 +161,7 @@ class _Steps:
         if gone := [
             record.text for record in trial.start.records if record not in targets and record.text not in texts
         ]:
-            return _failed(trial, f"remove() also took a record that it was not given: {gone[0][:200]!r}")
+            return _failed(trial, f"remove() also removed a record that it was not given: {gone[0][:200]!r}")
         return _PASSED
 
     def rewrites(self) -> Verdict:
@@ -172,7 +174,9 @@ class _Steps:
             return Verdict(None, "the state held nothing to rewrite")
         texts = "\n".join(record.text for record in trial.left.records)
         if wrong := {mark for mark in _listed(trial.start) if mark in texts or REWRITTEN[mark] not in texts}:
-            return _failed(trial, f"Not listed in its new form alone: {_named(wrong)}.")
+            return _failed(
+                trial, f"After rewrite(), records() lacks the new text or still has the old: {_named(wrong)}."
+            )
         if files := holding(trial.left, old, unread):
             fix = "Have rewrite() change every copy and index, or list under `unread` what no model is ever shown."
             return _failed(trial, f"The old text is still in {', '.join(files[:5])}. {fix}")
@@ -181,7 +185,10 @@ class _Steps:
     def settles(self) -> Verdict:
         for trial in filter(None, [self._first, self._trials.second]):
             if late := trial.noticed.after_settle:
-                return _failed(trial, f"After settle() had returned, the framework {', '.join(late[:5])}. Await that.")
+                return _failed(
+                    trial,
+                    f"After settle() had returned, the framework {', '.join(late[:5])}. Make settle() wait for it.",
+                )
         return _PASSED
 
     def faults(self) -> Verdict:

@@ -59,7 +59,7 @@ def resume(
     with writing.open_writer(path) as run:
         families, had = run.families(), run.study.seeds
         if seeds is not None and seeds < had:
-            raise BadInput(f"{path} has {had} seeds already, and none can be taken away. Give --seeds {had} or more.")
+            raise BadInput(f"{path} has {had} seeds already, and none can be removed. Give --seeds {had} or more.")
         if (seeds or had) == had and not AblationSchedule(run, families).next():
             if run.status().status != "complete":
                 run.set_status("complete")

@@ -34,11 +34,11 @@ def corrected(run: RunFile, given: Sequence[FamilyFile], say: Callable[[str], No
         if differing:
             raise BadInput(
                 f"{file.document.label} changes more than the scoring: {', '.join(differing)}. "
-                "The agent never saw that, so it takes a new run."
+                "The agent never saw that change, so start a new run."
             )
         for old, new in zip(run.family(file.name).family.episodes, file.family.episodes, strict=True):
             if new.role != "learn" and any(c.state for c in new.checks) and not any(c.state for c in old.checks):
-                raise BadInput(f"{file.name}/{new.id} kept no state for a `state` check to read. It takes a new run.")
+                raise BadInput(f"{file.name}/{new.id} kept no state for a `state` check to read. Start a new run.")
     return changed
 
 

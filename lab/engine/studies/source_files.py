@@ -53,7 +53,7 @@ def refuse_changes(study: Study) -> None:
     if changed := list(dict.fromkeys(_changes(_read(study)))):
         raise BadInput(
             "\n".join(["These have changed since the run began:", *(f"  {line}" for line in changed)])
-            + "\nStart a new run, or add --as-begun to go on with the run's own copies. "
+            + "\nStart a new run, or add --as-begun to continue with the copies that the run began with. "
             "For corrected checks, use `lab rescore`."
         )
 

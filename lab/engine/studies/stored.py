@@ -93,7 +93,7 @@ def restore_model(stored: models.Model, base_url: str | None) -> models.Model:
     model = models.resolve(stored.label, base_url or (stored.url if stored.own_server else None))
     if model.own_server and not base_url and model.key() != "none" and not _seen(model).exists():
         raise BadInput(
-            f"This run calls {model.url}, which you have never given the lab, and your key would be sent there. "
+            f"This run calls {model.url}, which you have not used before, and your key would be sent there. "
             f"If that is right, add: --base-url {model.url}"
         )
     if model.name != stored.name:

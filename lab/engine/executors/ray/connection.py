@@ -1,4 +1,4 @@
-"""Connects this process to Ray, and words what can go wrong with Ray's installation."""
+"""Connects this process to Ray, and explains a missing or mismatched installation."""
 
 import logging
 import platform
@@ -52,6 +52,6 @@ def same_versions() -> Iterator[None]:
             raise
         text = " ".join(str(error).split())
         raise BadInput(
-            "Every node of a cluster needs the same Ray and the same Python, down to the last number. "
-            f"{text.removeprefix('Version mismatch: ')}. Install the lab here under the cluster's versions."
+            "Every node of a cluster needs the same Ray and the same Python, down to the patch version. "
+            f"{text.removeprefix('Version mismatch: ')}. Install the lab here with the cluster's versions."
         ) from None

@@ -40,7 +40,7 @@ class RayExecutor:
     def check(self, models: Sequence[Model]) -> None:
         if self.cluster:
             if any(model.local_size for model in models):
-                raise BadInput("The local model serves this machine alone. With --ray, give a server with --base-url.")
+                raise BadInput("The local model only serves this machine. With --ray, give a server with --base-url.")
             require_reachable(self.cluster)
 
     @contextmanager
@@ -73,7 +73,7 @@ class _Actors:
         self._addresses: dict[str, str] = {}
         self._looked, self._last_up, self._cancelled = -math.inf, time.monotonic(), False
         if not self.are_up():
-            raise BadInput("No node of this Ray cluster has a CPU to give. Start a worker node, and run again.")
+            raise BadInput("No node of this Ray cluster has a CPU. Start a worker node, and run again.")
 
     def are_up(self) -> bool:
         if time.monotonic() - self._looked > _SECONDS_BETWEEN_LOOKS:
@@ -130,7 +130,7 @@ class _Actors:
         is_new = (node, _build_of(work)) not in self._unable
         self._unable.add((node, _build_of(work)))
         if is_new and self._able(work):
-            self._say(f"Warning: the node {self._addresses[node]} is passed over. {why}")
+            self._say(f"Warning: the node {self._addresses[node]} is skipped. {why}")
         return bool(self._able(work))
 
     def _able(self, work: Work) -> list[Place]:

@@ -14,8 +14,8 @@ def run_node(address: str, join: str | None, options: list[str]) -> None:
     require_ray()
     if not os.environ.get("RAY_AUTH_TOKEN", "").strip():
         raise BadInput(
-            "Whoever can reach a node could run code on it. Set RAY_AUTH_TOKEN to one secret on every node, "
-            "such as the output of: openssl rand -hex 32"
+            "Without a token, anyone who can reach a node can run code on it. "
+            "Set RAY_AUTH_TOKEN to one secret on every node, such as the output of: openssl rand -hex 32"
         )
     try:
         with socket.create_server((address, 0)) as own:
