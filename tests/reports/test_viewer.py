@@ -111,7 +111,7 @@ def test_a_suites_tables_and_charts_are_drawn_for_every_condition(page, tmp_path
         drawn(page)
         chart = card(page, "Score against size").locator(".chart")
         lines = chart.evaluate("chart => chart.data.map((line) => [line.x, line.y])")
-        assert [x for x, _ in lines] == [[150, 300]] * 4
+        assert [x for x, _ in lines] == [pytest.approx([150, 300], rel=0.02)] * 4
         assert [y for _, y in lines] == [[1, pytest.approx(7 / 24)], [3 / 24] * 2, [0, 0], [0, 0]]
         chain = card(page, "longterm").get_by_role("row").filter(has_text="chain")
         assert chain.first.locator("b").all_inner_texts() == ["0.50", "0.00", "+0.50"]

@@ -23,14 +23,20 @@ function suiteTables({ tables, notes, to }) {
 function suiteChart(title, parts) {
   const drawn = parts.flatMap((part) => part.charts.filter((one) => one.title === title).map((one) => [part, one]));
   const names = distinct(drawn.flatMap(([, one]) => Object.keys(one.lines)));
-  const traces = drawn.flatMap(([{ index, label, to }, one]) =>
+  const [, { x, y, log_x }] = drawn[0];
+  const ticks = distinct(drawn.flatMap(([, one]) => Object.values(one.lines).flat().map(([at]) => at)));
+  const [low, high] = [Math.min(...ticks), Math.max(...ticks)];
+  // The conditions stand a little apart, or their bars would hide each other.
+  const apart = (at, position) => {
+    const shift = dodge(position, drawn.length) / 12;
+    return log_x ? at * (high / low) ** shift : at + (high - low) * shift;
+  };
+  const traces = drawn.flatMap(([{ index, label, to }, one], position) =>
     Object.entries(one.lines).map(([name, line]) => {
-      const points = line.map(([x, { value, interval, unit }]) => ({ x, y: value, ys: interval, about: [label, `${one.x}: ${x}`, `${name}: ${inWords(value, interval, UNITS[unit])}`], to }));
+      const points = line.map(([at, { value, interval, unit }]) => ({ x: apart(at, position), y: value, ys: interval, about: [label, `${x}: ${at}`, `${name}: ${inWords(value, interval, UNITS[unit])}`], to }));
       return series(index, points, { mode: "lines+markers", line: { color: colour(index), width: 1.5, dash: DASHES[names.indexOf(name) % DASHES.length] } });
     }),
   );
-  const [, { x, y, log_x }] = drawn[0];
-  const ticks = distinct(traces.flatMap((trace) => trace.x));
   const xaxis = axis(x, { type: log_x ? "log" : "linear", zeroline: false, tickvals: ticks.length <= 12 ? ticks : undefined });
   const key = names.length > 1 ? ` Lines: ${names.map((name, at) => `${name} (${STROKES[at % STROKES.length]})`).join(", ")}.` : "";
   return card(title, `Bars are 95% confidence intervals.${key}`, chart(traces, { xaxis, yaxis: axis(y, { rangemode: "tozero" }) }));
