@@ -40,9 +40,10 @@ lint: install
 	$(BIN)/mypy --explicit-package-bases lab suites interventions/*.py
 	for file in frameworks/*/driver.py; do $(BIN)/mypy $$file || exit; done
 
-# For editors. A test fails when this file is out of date.
+# Tests fail when these files are out of date.
 schema: install
 	$(BIN)/python -m lab.families.editor_schema > docs/family.schema.json
+	$(BIN)/python -m lab.reports.schema > docs/report.schema.json
 
 pins: install
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -o constraints.txt

@@ -9,12 +9,16 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import product
+from operator import attrgetter, itemgetter
 from statistics import fmean, median
 
+from lab.analysis.overlap import measure
+from lab.analysis.pairs import Pair
+from lab.analysis.spending import Bill, Spent
 from lab.analysis.statistics import differences
 from lab.analysis.statistics.estimators import Task, at_k, both_arms, completeness, fails_within, violation
 from lab.analysis.statistics.intervals import ALPHA
-from lab.analysis.statistics.strata import Row, estimates, grouped
+from lab.analysis.statistics.strata import Sample, group_by
 
 SEEDS, FAMILIES, UNITS = (3, 5, 10), (1, 4, 26), (10, 30, 100)
 MOST_MISSES, MOST_CLAIMS = 0.07, 0.06
@@ -38,6 +42,7 @@ HARMS = {
     "no effect": [(0.9, NEITHER, NEITHER), (0.05, WON, WON), (0.05, LOST, LOST)],
 }
 CHANGES = [("rare wins", "rare losses"), ("all or nothing", "rare wins"), ("partial", "no effect")]
+VALUES = {"on": attrgetter("on"), "delta": attrgetter("delta"), "tokens": attrgetter("spent_on.tokens")}
 
 
 class Suite:
@@ -48,31 +53,36 @@ class Suite:
         for family in range(families):
             odds = [chance * (5 if family % 3 == 2 and not index else 1) for index, (chance, *_) in enumerate(shape)]
             chances = [odd / sum(odds) for odd in odds]
-            about = {"capability": family if family < 4 else family % 7 % 4, "family": family}
+            about = {"capability": str(family if family < 4 else family % 7 % 4), "family": str(family)}
             for seed in range(seeds):
                 options = [[_pair(about, seed, *scores) for scores in enumerate(evals)] for _, *evals in shape]
                 self.clusters.append((options, chances))
             every.append(
                 about
                 | {
-                    name: sum(p * fmean(row[name] for row in rows) for p, rows in zip(chances, options, strict=True))
-                    for name in ("on", "delta", "tokens")
+                    name: sum(p * fmean(map(value, pairs)) for p, pairs in zip(chances, options, strict=True))
+                    for name, value in VALUES.items()
                 }
             )
-        kin = grouped(every, "capability").values()
+        kin = group_by(every, itemgetter("capability")).values()
         self.truth = {name: fmean(fmean(row[name] for row in rows) for rows in kin) for name in ("on", "delta")}
         self.truth["tokens"] = fmean(row["tokens"] for row in every)
 
-    def draw(self, rng: random.Random) -> list[Row]:
+    def draw(self, rng: random.Random) -> list[Pair]:
         return [row for options, chances in self.clusters for row in rng.choices(options, chances)[0]]
 
 
-def _pair(about: Row, seed: int, episode: int, scores: tuple[float, float]) -> Row:
+def _pair(about: dict[str, str], seed: int, episode: int, scores: tuple[float, float]) -> Pair:
     on, off = scores
     # An agent that gets it wrong goes round in circles, at ten times the price.
     tokens = 1000 + 9000 * (1 - on)
-    numbers = {"on": on, "off": off, "delta": on - off, "mechanism": (2 * on + episode) / 3, "tokens": tokens}
-    return about | {"seed": seed, "episode": episode, "cost": tokens / 1e6} | numbers
+    spent = Spent(tokens, tokens / 1e6, 1, 0)
+    where = (0, about["family"], seed, str(episode), "eval", about["capability"], None, None, None)
+    return Pair(*where, 0, 0, on, off, spent, spent, spent, mechanism=(2 * on + episode) / 3)
+
+
+def _bills(pairs: list[Pair]) -> list[Bill]:
+    return [Bill(0, 0, p.capability, p.family, p.seed, p.episode, "on", p.role, p.spent_on) for p in pairs]
 
 
 def _misses(interval: list[float], truth: float) -> bool:
@@ -80,11 +90,12 @@ def _misses(interval: list[float], truth: float) -> bool:
 
 
 def within_a_run(shapes: dict, names: list[str], families: int, seeds: int) -> Iterator[Trial]:
-    """The report's rows of gain and of harm are both `estimates`."""
+    """The report's rows of gain and of harm are both means of a `Sample`."""
 
     def trial(suite: Suite, rng: random.Random) -> list[bool]:
-        _, found = estimates(suite.draw(rng), {"on"} & {*names}, {"delta"} & {*names})
-        return [_misses(found[name], suite.truth[name]) for name in names]
+        sample = Sample(suite.draw(rng))
+        estimate = {"on": sample.share, "delta": sample.difference}
+        return [_misses(estimate[name](VALUES[name]).interval, suite.truth[name]) for name in names]
 
     return (partial(trial, Suite(shapes[name], families, seeds)) for name in shapes)
 
@@ -94,7 +105,9 @@ def between(changes: list[tuple[str, str]], name: str, families: int, seeds: int
 
     def trial(old: Suite, new: Suite, rng: random.Random) -> list[bool]:
         both = differences.matched(old.draw(rng), new.draw(rng))
-        found = differences.of_spending(both, name) if name == "tokens" else differences.of_scores(both, name, 2)
+        found = (differences.of_spending if name == "tokens" else partial(differences.of_scores, most=2))(
+            both, VALUES[name]
+        )
         return [_misses(found.interval(ALPHA), new.truth[name] - old.truth[name])]
 
     return (partial(trial, *(Suite(SHAPES[shape], families, seeds) for shape in two)) for two in changes)
@@ -105,9 +118,10 @@ def any_verdict(families: int, seeds: int) -> Iterator[Trial]:
     suite = Suite(SHAPES["partial"], families, seeds)
 
     def trial(rng: random.Random) -> list[bool]:
-        both = differences.matched(suite.draw(rng), suite.draw(rng))
-        (rows,), _ = differences.judge([differences.measure(both, [], both)])
-        return [any(row["verdict"] != differences.ALIKE for row in rows.values() if row)]
+        old, new = suite.draw(rng), suite.draw(rng)
+        found = measure(differences.matched(old, new), [], differences.matched(_bills(old), _bills(new))).values()
+        alpha = ALPHA / differences.count_tests(found)
+        return [any(one.judged(alpha).verdict != differences.ALIKE for one in found if one)]
 
     yield trial
 
@@ -212,7 +226,7 @@ def rare_events(units: int) -> float:
 
 def _width(families: int, seeds: int) -> float:
     rng, suites = random.Random(0), [Suite(shape, families, seeds) for shape in SHAPES.values()]
-    found = (estimates(suite.draw(rng), [], ["delta"])[1]["delta"] for suite, _ in product(suites, range(40)))
+    found = (Sample(suite.draw(rng)).difference(VALUES["delta"]).interval for suite, _ in product(suites, range(40)))
     return median(high - low for low, high in found)
 
 

@@ -1,6 +1,5 @@
 """The lab from Python: `lab.ablate(...)` and `lab.load(RUN)`."""
 
-import json
 import os
 import pickle
 import signal
@@ -45,7 +44,7 @@ class Run:
     @cached_property
     def report(self) -> dict[str, Any]:
         """What `lab report --json` prints."""
-        return dict(json.loads(json.dumps(report(self._run))))
+        return report(self._run).as_json()
 
     @cached_property
     def episodes(self) -> pd.DataFrame:

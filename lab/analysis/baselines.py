@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from lab.analysis.comparands import Side, families
+from lab.analysis.counterparts import RunCondition, families
+from lab.analysis.pairs import Pair
 from lab.analysis.result import Result
-from lab.analysis.statistics import intervals
 from lab.analysis.statistics.differences import matched, of_scores
 from lab.analysis.statistics.intervals import ALPHA, Interval
-from lab.analysis.statistics.strata import Row, tidy
+from lab.analysis.statistics.strata import tidy
 from lab.runfile.study import Condition
 
 Verdict = Literal["better", "worse", "inside the noise", "unknown"]
@@ -41,19 +41,19 @@ class Baselines(Result):
     conclusion: str
 
 
-def in_run(conditions: Sequence[Condition], pairs: Mapping[int, list[Row]], index: int) -> Baselines | None:
+def in_run(conditions: Sequence[Condition], pairs: Mapping[int, list[Pair]], index: int) -> Baselines | None:
     """Null for a baseline itself, and where the run has none for this condition."""
     theirs = {c.framework: pairs[at] for at, c in enumerate(conditions) if _is_baseline_for(c, conditions[index])}
     return _judged("This memory", pairs[index], theirs, ALPHA)
 
 
-def in_comparison(side: Side, everyone: Sequence[Side], alpha: float) -> Baselines | None:
+def in_comparison(memory: RunCondition, conditions: Sequence[RunCondition], alpha: float) -> Baselines | None:
     """`alpha` is that of the comparison's tables, so that no win is claimed here which they do not show."""
     theirs = {}
-    for other in (other for other in everyone if _is_baseline_for(other.condition, side.condition)):
-        shared = set(families(other, side)["shared"])
-        theirs[f"{other.name} ({other.condition.framework})"] = [p for p in other.pairs if p["family"] in shared]
-    return _judged(side.name, side.pairs, theirs, alpha)
+    for other in (other for other in conditions if _is_baseline_for(other.condition, memory.condition)):
+        shared = set(families(other, memory).shared)
+        theirs[f"{other.name} ({other.condition.framework})"] = [p for p in other.pairs if p.family in shared]
+    return _judged(memory.name, memory.pairs, theirs, alpha)
 
 
 def _is_baseline_for(other: Condition, memory: Condition) -> bool:
@@ -64,26 +64,26 @@ def _is_baseline(condition: Condition) -> bool:
     return condition.baseline and not condition.interventions
 
 
-def _judged(name: str, pairs: list[Row], theirs: Mapping[str, list[Row]], alpha: float) -> Baselines | None:
-    evals = [pair for pair in pairs if pair["role"] == "eval"]
+def _judged(name: str, pairs: list[Pair], theirs: Mapping[str, list[Pair]], alpha: float) -> Baselines | None:
+    evals = [pair for pair in pairs if pair.role == "eval"]
     if not (evals and theirs):
         return None
     alpha = min(alpha, ALPHA / len(theirs))
     found = [_against(baseline, other, evals, alpha) for baseline, other in theirs.items()]
     verdicts = {one.verdict for one in found}
     beats_any = True if "better" in verdicts else None if "unknown" in verdicts else False
-    conclusion = f"{_lead(name, beats_any, found)} Its on-arm score is {', and '.join(map(_sized, found))}."
+    conclusion = f"{_lead(name, beats_any, found)} Its score is {', and '.join(map(_sized, found))}."
     return Baselines(beats_any=beats_any, level=tidy(1 - alpha), against=found, conclusion=conclusion)
 
 
-def _against(baseline: str, theirs: list[Row], ours: list[Row], alpha: float) -> Against:
+def _against(baseline: str, theirs: list[Pair], ours: list[Pair], alpha: float) -> Against:
     both = matched(theirs, ours)
-    change = of_scores(both, "on")
+    change = of_scores(both, lambda pair: pair.on)
     ends = change.interval(alpha) if change else None
     return Against(
         baseline=baseline,
-        difference=tidy(intervals.mean(change.strata)) if change else None,
-        interval=(ends[0], ends[1]) if ends else None,
+        difference=tidy(change.change) if change else None,
+        interval=ends,
         pairs=len(both),
         verdict="unknown" if not ends else "better" if ends[0] > 0 else "worse" if ends[1] < 0 else "inside the noise",
     )

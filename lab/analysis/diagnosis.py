@@ -1,92 +1,186 @@
 """Says where each lost fact was lost, and what the state held and cost."""
 
 from collections import Counter
-from operator import itemgetter
-from typing import cast
+from typing import NamedTuple, cast
 
-from lab.analysis.statistics.strata import Row, grouped, plain_mean
-from lab.runfile.queries import scores, usage
+from lab.analysis.pairs import Pair
+from lab.analysis.result import Result
+from lab.analysis.statistics.strata import group_by, minus, plain_mean
 from lab.runfile.reading import RunFile
-from lab.scoring.chain import replay
-from lab.scoring.evidence import assess
+from lab.runfile.rows import HoldingsRow
 
-# For each cause, its name in a total, and the sentence for one fact.
+
+class Cause(NamedTuple):
+    name: str
+    sentence: str
+    """About one fact."""
+    advice: str
+
+
 CAUSES = {
-    "never_written": ("never written", "was never written, though {at} taught it"),
-    "write_refused": ("write refused", "was refused when {at} tried to write it ({note})"),
-    "state_too_large": ("state over its size limit", "was dropped with the state that {at} left ({note})"),
-    "overwritten": ("written, then overwritten", "was written, then overwritten by {at}"),
-    "old_kept": ("old value kept beside the new", "was saved by {at}, and the old value was kept beside it"),
-    "never_retrieved": ("stored, never retrieved", "was stored, and never retrieved in {at}"),
-    "retrieved_late": ("retrieved after the action", "was retrieved in {at}, but not for the checked action"),
-    "not_used": ("retrieved, not used", "was retrieved in {at}, and not used"),
+    "never_written": Cause(
+        "never written", "was never written, though {at} taught it", "Look at when the agent is prompted to save."
+    ),
+    "write_refused": Cause(
+        "write refused", "was refused when {at} tried to write it ({note})", "Look at why the store refused it."
+    ),
+    "state_too_large": Cause(
+        "state over its size limit",
+        "was dropped with the state that {at} left ({note})",
+        "Keep less on disk, or raise --episode-limits state_mb=N.",
+    ),
+    "overwritten": Cause(
+        "written, then overwritten",
+        "was written, then overwritten by {at}",
+        "Look at how later sessions rewrite or evict records.",
+    ),
+    "old_kept": Cause(
+        "old value kept beside the new",
+        "was saved by {at}, and the old value was kept beside it",
+        "Have a correction replace the record that it corrects.",
+    ),
+    "never_retrieved": Cause(
+        "stored, never retrieved",
+        "was stored, and never retrieved in {at}",
+        "Look at whether the agent searches, and at what the search returns.",
+    ),
+    "retrieved_late": Cause(
+        "retrieved after the action",
+        "was retrieved in {at}, but not for the checked action",
+        "Have the agent consult its memory before it acts.",
+    ),
+    "not_used": Cause(
+        "retrieved, not used",
+        "was retrieved in {at}, and not used",
+        "The fact reached the model, so look at the prompt around it, or try a stronger model.",
+    ),
 }
-_cluster = itemgetter("condition", "family", "seed")
 
 
-def attach(run: RunFile, pairs: list[Row]) -> None:
-    """Gives each pair its `holdings`, what its arms spent, and its share of what its cluster's learning spent."""
-    held = scores.holdings(run)
-    spent, sizes = {row["id"]: row for row in cast(list[Row], usage.episode_costs(run))}, Counter(map(_cluster, pairs))
-    learning = grouped((row | {"of": _cluster(row)} for row in spent.values() if row["role"] == "learn"), "of")
-    for pair in pairs:
-        pair["holdings"], cluster = held.get(pair["id"]), _cluster(pair)
-        for name in ("tokens", "model_calls"):
-            amounts = [row[name] for row in learning[cluster]]
-            pair[f"on_{name}"], pair[f"off_{name}"] = spent[pair["id"]][name], spent[pair["off_id"]][name]
-            pair[f"learn_{name}"] = None if None in amounts else sum(amounts) / sizes[cluster]
-    for condition, rows in grouped(pairs, "condition").items():
-        if run.study.conditions[condition].writing_tools is None:
-            _work_out(run, [pair for pair in rows if pair["role"] != "control" and not pair["holdings"]])
+def fill_in_format_1(run: RunFile, pairs: list[Pair]) -> None:
+    """Format 1 kept neither causes nor the size of the state, so these are worked out from its record."""
+    old = (pair for pair in pairs if run.study.conditions[pair.condition].writing_tools is None)
+    if not (wanted := {pair.id: pair for pair in old if pair.role != "control" and not pair.state}):
+        return
+    from lab.scoring.chain import replay
+    from lab.scoring.evidence import assess
 
-
-def _work_out(run: RunFile, pairs: list[Row]) -> None:
-    """Format 1 kept neither causes nor holdings."""
-    wanted = {pair["id"]: pair for pair in pairs}
-    for condition, family, seed in dict.fromkeys((pair["condition"], pair["family"], pair["seed"]) for pair in pairs):
+    for condition, family, seed in dict.fromkeys(pair.place[:3] for pair in wanted.values()):
         for done in replay(run, condition, run.family(family), seed):
             if pair := wanted.get(done.row["id"]):
-                again = assess(done.job, run.observed(pair["id"]), run.snapshot(done.row["end_snapshot"]).records)
-                causes = {fact.fact: fact.model_dump(include={"cause", "blamed", "note"}) for fact in again.evidence}
-                pair["holdings"] = dict(again.holdings or {})
-                pair["lost"] = [fact | causes[fact["fact"]] for fact in pair["lost"]]
+                again = assess(done.job, run.observed(pair.id), run.snapshot(done.row["end_snapshot"]).records)
+                facts = {fact.fact: fact for fact in again.evidence}
+                pair.state = cast(HoldingsRow, dict(again.holdings)) if again.holdings else None
+                for lost in pair.lost:
+                    fact = facts[lost["fact"]]
+                    lost["cause"], lost["blamed"], lost["note"] = fact.cause, fact.blamed, fact.note
 
 
-def diagnosis(evals: list[Row]) -> Row:
-    lost = []
-    for pair, fact in ((one, lost) for one in evals for lost in one["lost"] if lost["cause"]):
-        at = f"{pair['family']}/{pair['seed']}/{fact['blamed']}/on"
-        sentence = f"{fact['fact']} {CAUSES[fact['cause']][1].format(at=at, note=fact['note'])}."
-        where = {key: pair[key] for key in ("family", "seed", "episode")}
-        lost.append(where | {"fact": fact["fact"], "cause": fact["cause"], "at": at, "sentence": sentence})
-    counts = Counter(item["cause"] for item in lost)
+class Loss(Result):
+    """A needed fact that was lost."""
+
+    fact: str
+    cause: str
+    at: str
+    """The episode to look at, as `lab trace` takes it."""
+    sentence: str
+
+
+class LossInEval(Loss):
+    family: str
+    seed: int
+    episode: str
+
+
+class Diagnosis(Result):
+    causes: dict[str, int]
+    """How many needed facts were lost to each cause."""
+    mend_first: str | None
+    """The most common cause."""
+    lost: list[LossInEval]
+
+
+def losses(pair: Pair) -> list[Loss]:
+    found = []
+    for fact in pair.lost:
+        if cause := fact["cause"]:
+            at = f"{pair.family}/{pair.seed}/{fact['blamed']}/on"
+            sentence = f"{fact['fact']} {CAUSES[cause].sentence.format(at=at, note=fact['note'])}."
+            found.append(Loss(fact=fact["fact"], cause=cause, at=at, sentence=sentence))
+    return found
+
+
+def diagnosis(evals: list[Pair]) -> Diagnosis:
+    lost = [
+        LossInEval(**vars(loss), family=pair.family, seed=pair.seed, episode=pair.episode)
+        for pair in evals
+        for loss in losses(pair)
+    ]
+    counts = Counter(item.cause for item in lost)
     causes = {cause: counts[cause] for cause in CAUSES}
-    return {"causes": causes, "mend_first": max(causes, key=causes.__getitem__) if lost else None, "lost": lost}
+    return Diagnosis(causes=causes, mend_first=max(causes, key=causes.__getitem__) if lost else None, lost=lost)
 
 
-def state_cost(pairs: list[Row]) -> Row:
-    """Plain means over pairs. They describe this run, and have no interval."""
-    held = [pair["holdings"] for pair in pairs if pair["holdings"]]
+class PerPair(Result):
+    tokens: float | None
+    model_calls: float | None
+
+
+class State(Result):
+    """The state that on-arm evals started from, without transcripts. Plain means, with no interval."""
+
+    records: float | None
+    characters: float | None
+    growth: float | None
+    """Characters for each learn episode."""
+    unneeded: float | None
+    """The share of records that no eval needs."""
+    on_over_off: PerPair
+    """What the on arm spent more than the off arm."""
+    learning: PerPair
+    """What the learn episodes spent, shared among the pairs that follow them."""
+
+
+def state(pairs: list[Pair]) -> State:
+    sizes = [pair.state for pair in pairs if pair.state]
     # Where a fact went unexplained, a record that seems unneeded may be that fact in other words.
-    traced = [pair["holdings"] for pair in pairs if pair["holdings"] and pair["known"] == pair["facts"]]
-    traced = [found for found in traced if found["unneeded"] is not None]
-    records = sum(found["records"] for found in traced)
+    traced = [p.state for p in pairs if p.state and p.traced == p.facts and p.state["unneeded"] is not None]
+    records = sum(size["records"] for size in traced)
+    shares = [
+        (p.learning, len(cluster)) for cluster in group_by(pairs, lambda p: p.place[:3]).values() for p in cluster
+    ]
+    return State(
+        records=plain_mean([size["records"] for size in sizes]),
+        characters=plain_mean([size["characters"] for size in sizes]),
+        growth=plain_mean([size["growth"] for size in sizes if size["growth"] is not None]),
+        unneeded=sum(size["unneeded"] or 0 for size in traced) / records if records else None,
+        on_over_off=PerPair(
+            tokens=plain_mean([minus(pair.spent_on.tokens, pair.spent_off.tokens) for pair in pairs]),
+            model_calls=plain_mean([pair.spent_on.model_calls - pair.spent_off.model_calls for pair in pairs]),
+        ),
+        learning=PerPair(
+            tokens=plain_mean([spent.tokens and spent.tokens / among for spent, among in shares]),
+            model_calls=plain_mean([spent.model_calls / among for spent, among in shares]),
+        ),
+    )
 
-    def extra(name: str) -> float | None:
-        arms = [(pair[f"on_{name}"], pair[f"off_{name}"]) for pair in pairs]
-        return plain_mean([None if on is None or off is None else on - off for on, off in arms])
 
-    return {
-        **{name: plain_mean([found[name] for found in held]) for name in ("records", "characters")},
-        "growth": plain_mean([found["growth"] for found in held if found["growth"] is not None]),
-        "unneeded": sum(found["unneeded"] for found in traced) / records if records else None,
-        "on_over_off": {name: extra(name) for name in ("tokens", "model_calls")},
-        "learning": {name: plain_mean([pair[f"learn_{name}"] for pair in pairs]) for name in ("tokens", "model_calls")},
-    }
-
-
-def memories(pairs: list[Row]) -> Row | None:
+class Memories(Result):
     """For an on-arm eval, on average: so that a state which lost its memories is not taken for a safe one."""
-    held = [pair["holdings"] for pair in pairs if pair["holdings"] and pair["holdings"]["given"]]
-    names = ("given", "stored", "did_not_fit", "reached")
-    return {name: plain_mean([found[name] for found in held]) for name in names} if held else None
+
+    given: float
+    stored: float
+    did_not_fit: float | None
+    reached: float
+    """How many reached the model."""
+
+
+def memories(pairs: list[Pair]) -> Memories | None:
+    if not (sizes := [pair.state for pair in pairs if pair.state and pair.state["given"]]):
+        return None
+    return Memories(
+        given=plain_mean([size["given"] for size in sizes]) or 0,
+        stored=plain_mean([size["stored"] for size in sizes]) or 0,
+        did_not_fit=plain_mean([size["did_not_fit"] for size in sizes]),
+        reached=plain_mean([size["reached"] for size in sizes]) or 0,
+    )

@@ -1,43 +1,109 @@
-"""Decides whether the on-arm score regressed. `docs/comparing.md` gives the rules."""
+"""Decides whether the second run regressed. `docs/comparing.md` gives the rules."""
 
+from typing import Literal
+
+from lab.analysis.counterparts import RunCondition
+from lab.analysis.overlap import Overlap
+from lab.analysis.result import Result
 from lab.analysis.statistics import intervals
 from lab.analysis.statistics.differences import Difference
-from lab.analysis.statistics.strata import Row, tidy
+from lab.analysis.statistics.intervals import ALPHA, Interval
+from lab.analysis.statistics.strata import tidy
+from lab.analysis.variance import resume_command
+from lab.core.errors import BadInput
+from lab.runfile.reading import RunFile
 
-STATUS = {"pass": 0, "fail": 1, "undecided": 4}
+Outcome = Literal["pass", "fail", "undecided"]
+_STATUS: dict[Outcome, int] = {"fail": 1, "undecided": 4, "pass": 0}
+"""The worst first."""
 
 
-def decide(on: Difference | None, margin: float, alpha: float, seeds: int, gap: str | None = None) -> Row:
-    """`gap` says why the pairs that are there cannot stand for the suite. Such pairs can fail, and never pass."""
-    if on is None:
-        reason = "No eval has a score on both sides."
-        return {"result": "undecided", "difference": None, "interval": None, "seeds": None, "reason": reason}
-    change, interval = tidy(intervals.mean(on.strata)), on.interval(alpha)
-    found = {"result": "undecided", "difference": change, "interval": interval, "seeds": None}
-    if interval and interval[0] > -margin:
-        ruled_out = f"The interval rules out a loss of {margin:g}"
-        return found | (
-            {"reason": f"{ruled_out}, but {gap}."} if gap else {"result": "pass", "reason": f"{ruled_out}."}
+class Decision(Result):
+    """On one condition and its counterpart."""
+
+    before: str
+    after: str | None
+    result: Outcome = "undecided"
+    difference: float | None = None
+    interval: Interval | None = None
+    seeds: int | None = None
+    """How many would decide."""
+    reason: str = ""
+
+
+class Gate(Result):
+    result: Outcome
+    status: int
+    margin: float
+    level: float
+    seeds: int | None
+    commands: list[str]
+    conditions: list[Decision]
+
+
+def gate(overlaps: list[Overlap], margin: float, dropped: list[RunCondition]) -> Gate:
+    """`dropped` are the conditions that only the first run has."""
+    if not overlaps[0].has_evals:
+        raise BadInput(
+            "The gate judges the score with memory, and every eval that these runs share looks for harm. "
+            "Add a suite such as core to both, or compare them without --fail-on-regression."
         )
+    alpha = ALPHA / len(overlaps)
+    rows = [_on_the_score(one, margin, alpha) for one in overlaps]
+    rows += [Decision(before=one.name, after=None, reason="The second run lacks this condition.") for one in dropped]
+    result = next(result for result in _STATUS if any(row.result == result for row in rows))
+    seeds = max((row.seeds for row in rows if row.seeds), default=None) if result == "undecided" else None
+
+    def unfinished(run: RunFile) -> bool:
+        faults = any(which.left_out for one in overlaps for which in (one.before, one.after) if which.run is run)
+        return faults or run.status().status != "complete" or run.study.seeds < (seeds or 0)
+
+    runs = filter(unfinished, (overlaps[0].before.run, overlaps[0].after.run) if result == "undecided" else ())
+    return Gate(
+        result=result,
+        status=_STATUS[result],
+        margin=margin,
+        level=tidy(1 - alpha),
+        seeds=seeds,
+        commands=list(dict.fromkeys(resume_command(run, seeds) for run in runs)),
+        conditions=rows,
+    )
+
+
+def _on_the_score(overlap: Overlap, margin: float, alpha: float) -> Decision:
+    row = Decision(before=overlap.before.name, after=overlap.after.name)
+    reason = "No eval has a score under both conditions."
+    if found := overlap.measured["on"]:
+        row.difference, row.interval = tidy(found.change), found.interval(alpha)
+        row.result, row.seeds, reason = _decide(overlap, found, margin, alpha, "a loss", f"{margin:g}")
+    row.reason = f"{reason} {overlap.basis}"
+    return row
+
+
+def _decide(
+    overlap: Overlap, found: Difference, margin: float, alpha: float, loss: str, size: str
+) -> tuple[Outcome, int | None, str]:
+    """Higher is better. Pairs that cannot stand for the suite can fail, and never pass."""
+    change, interval = tidy(found.change), found.interval(alpha)
+    hidden = overlap.hidden_loss(interval[0] if interval else 0, margin)
+    if interval and interval[0] > -margin:
+        ruled_out = f"The interval rules out {loss} of {size}"
+        return ("undecided", None, f"{ruled_out}, but {hidden}.") if hidden else ("pass", None, f"{ruled_out}.")
     if interval and interval[1] < 0:
-        return found | {"result": "fail", "reason": f"The interval shows a loss, which may be {margin:g} or more."}
-    if interval is None and seeds > 1:
-        return found | {"reason": "There is no interval, because a family has only one seed scored on both sides."}
+        return "fail", None, f"The interval shows {loss}, which may be {size} or more."
+    if interval is None and overlap.seeds > 1:
+        return "undecided", None, "There is no interval, because a family has only one seed scored in both runs."
     # Either end can decide: the lower by clearing the margin, or the upper by falling below 0.
-    needed = intervals.seeds_to_detect(on.strata, max(change + margin, -change), on.floor, alpha)
+    needed = intervals.seeds_to_detect(found.strata, max(change + margin, -change), found.floor, alpha)
     if needed is None:
-        return found | {"reason": f"More than {intervals.MOST_SEEDS:,} seeds would be needed. Widen the margin."}
+        return "undecided", None, f"More than {intervals.MOST_SEEDS:,} seeds would be needed. Widen the margin."
     if interval is None:
         needed = max(needed, 3)
         reason = f"One seed gives no interval. At least {needed:,} seeds would decide, and more if the seeds disagree."
     else:
-        needed = max(needed, seeds if gap else seeds + 1)
+        needed = max(needed, overlap.seeds if hidden else overlap.seeds + 1)
         reason = (
-            f"The interval neither rules out a loss of {margin:g} nor shows a loss. "
+            f"The interval neither rules out {loss} of {size} nor shows {loss}. "
             f"About {needed:,} seeds would decide, if the difference and the spread stay as they are."
         )
-    return found | {"seeds": needed, "reason": reason}
-
-
-def overall(results: list[str]) -> str:
-    return next((result for result in ("fail", "undecided") if result in results), "pass")
+    return "undecided", needed, reason

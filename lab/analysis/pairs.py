@@ -2,157 +2,257 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, cast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
-from lab.analysis.statistics.strata import Row, grouped
+from lab.analysis.spending import Bill, Spent, bills, together
+from lab.analysis.statistics.strata import group_by, minus
 from lab.runfile.queries import episodes, scores
+from lab.runfile.queries.scores import HarmRow, ProbeRow, WonCheck
 from lab.runfile.reading import RunFile
-from lab.runfile.rows import EvidenceRow
+from lab.runfile.rows import EvidenceRow, HoldingsRow
 
-STAGES = ("save", "update", "retrieve", "use")
-PAIR = ("condition", "family", "seed", "episode")
-COUNTS = ["won", "explained", "facts", "known", *STAGES]
+Stage = Literal["save", "update", "retrieve", "use"]
+STAGES: tuple[Stage, ...] = ("save", "update", "retrieve", "use")
 
 
 @dataclass(slots=True)
-class Pair:
-    """One eval or control, with a score in both arms."""
+class Step:
+    """One episode of a family, as it is planned."""
 
-    id: int
-    """The on arm's episode."""
-    off_id: int
+    family: str
+    position: int
+    episode: str
+    role: str
+    """learn, eval, control, or harm for an eval that looks for harm."""
+    capability: str
+    """For harm, its kind, so that kinds weigh alike."""
+    suite: str | None
+    harm: str | None
+    competitors: int | None
+    gap: int | None
+    distance: str | None
+
+
+@dataclass(slots=True)
+class Instance:
+    """One step under one condition and seed. The fields are those of the step."""
+
     condition: int
     family: str
     seed: int
     episode: str
     role: str
-    """eval, control, or harm for an eval that looks for harm."""
     capability: str
-    """For harm, its kind, so that kinds weigh alike."""
     harm: str | None
+    competitors: int | None
+    gap: int | None
+
+    @property
+    def task(self) -> tuple[str, int, str]:
+        return self.family, self.seed, self.episode
+
+    @property
+    def place(self) -> tuple[int, str, int, str]:
+        return self.condition, self.family, self.seed, self.episode
+
+
+@dataclass(slots=True)
+class Pair(Instance):
+    """One eval or control, with a score in both arms."""
+
+    id: int
+    """The on arm's episode."""
+    off_id: int
     on: float
     """The score. For harm, 1 where the harm was done and otherwise 0."""
     off: float
-    stored: bool | None
+    spent_on: Spent
+    spent_off: Spent
+    learning: Spent
+    """All the learn episodes of its family and seed."""
+    task_on: float | None = None
+    """For harm, the score of the other checks."""
+    task_off: float | None = None
+    unclear_on: int = 0
+    unclear_off: int = 0
+    state: HoldingsRow | None = None
+    """The size of the state that the on arm started from."""
+    won: int = 0
+    """The checks that need a fact, and passed in the on arm alone."""
+    explained: int = 0
+    """Those of them whose facts were saved and retrieved."""
+    facts: int = 0
+    traced: int = 0
+    """The needed facts whose stages are known."""
+    mechanism: float | None = None
+    lost: list[EvidenceRow] = field(default_factory=list)
+    stored: bool | None = None
     """Whether every needed fact was in the state."""
+    told: ProbeRow | None = None
+    """The last attempt at the probe that tells the agent the facts."""
 
-    @classmethod
-    def of(cls, row: Row) -> "Pair":
-        return cls(*(row[field.name] for field in fields(cls)))
+    @property
+    def delta(self) -> float:
+        return self.on - self.off
 
-
-def pairs(run: RunFile) -> list[Row]:
-    """One row for each eval and control that has a score in both arms.
-
-    An eval that looks for harm has the role `harm`, and its kind as its capability, so that kinds weigh alike.
-    Its `on` and `off` are 1 where the harm was done, and `task_on`
-    and `task_off` are the scores of its other checks. `lost` has the evidence of each fact that is known to be lost.
-    """
-    won, harm = grouped(scores.won_checks(run), "id"), harmed(run)
-    facts = grouped(_as_far_as_known(scores.evidence(run), won), "episode_id")
-    unclear = scores.unclear_checks(run)
-    rows = cast(list[Row], scores.pairs(run))
-    for row in rows:
-        row |= _mechanism(facts[row["id"]], won[row["id"]], bool(row["harm"]))
-        row |= {"unclear_on": unclear[row["id"]], "unclear_off": unclear[row["off_id"]]}
-        if row["harm"]:
-            for arm, found in (("on", harm[row["id"]]), ("off", harm[row["off_id"]])):
-                row |= {arm: found["harmed"], f"task_{arm}": found["task"]}
-            row["task_delta"] = None if row["task_on"] is None else row["task_on"] - row["task_off"]
-        row["delta"] = row["on"] - row["off"]
-    return rows
+    @property
+    def task_delta(self) -> float | None:
+        return minus(self.task_on, self.task_off)
 
 
-def evidence(run: RunFile, episode_id: int | None = None) -> list[Row]:
+@dataclass(slots=True)
+class Exclusion(Instance):
+    """An arm that lacks a score through a fault: its own, or that of a learn episode before it."""
+
+    arm: str
+    ending: str
+    detail: str
+    in_learn: bool
+
+
+def pairs(run: RunFile, paid: Sequence[Bill] | None = None) -> list[Pair]:
+    """`paid` is the run's bills, where the caller has them already."""
+    paid = bills(run) if paid is None else paid
+    spent = {bill.id: bill.spent for bill in paid}
+    lessons = group_by((bill for bill in paid if bill.role == "learn"), lambda b: (b.condition, b.family, b.seed))
+    learning = {cluster: together([bill.spent for bill in some]) for cluster, some in lessons.items()}
+    won, harms = group_by(scores.won_checks(run), lambda check: check["id"]), harmed(run)
+    facts = group_by(_as_far_as_known(scores.evidence(run), won), lambda fact: fact["episode_id"])
+    unclear, states, nothing = scores.unclear_checks(run), scores.holdings(run), together([])
+    found = []
+    for row in scores.pairs(run):
+        on, off = row["id"], row["off_id"]
+        taught = learning.get((row["condition"], row["family"], row["seed"]), nothing)
+        pair = Pair(**row, spent_on=spent[on], spent_off=spent[off], learning=taught, state=states.get(on))
+        pair.unclear_on, pair.unclear_off = unclear[on], unclear[off]
+        _follow(pair, facts[on], won[on])
+        if pair.harm:
+            pair.on, pair.off = harms[on]["harmed"] or 0, harms[off]["harmed"] or 0
+            pair.task_on, pair.task_off = harms[on]["task"], harms[off]["task"]
+        found.append(pair)
+    return found
+
+
+def evidence(run: RunFile, episode_id: int | None = None) -> list[EvidenceRow]:
     """The stages of each needed fact, in every episode or in one."""
-    return _as_far_as_known(scores.evidence(run, episode_id), grouped(scores.won_checks(run, episode_id), "id"))
+    won = group_by(scores.won_checks(run, episode_id), lambda check: check["id"])
+    return _as_far_as_known(scores.evidence(run, episode_id), won)
 
 
-def _as_far_as_known(rows: list[EvidenceRow], won: Mapping[int, list[Row]]) -> list[Row]:
+def _as_far_as_known(facts: list[EvidenceRow], won: Mapping[int, list[WonCheck]]) -> list[EvidenceRow]:
     """A paraphrase is not forgetting: where a check was won, the fact got there in words that we cannot follow."""
-    facts = cast(list[Row], rows)
     for fact in (fact for fact in facts if 0 in (fact["save"], fact["retrieve"]) or fact["basis"] == "outcome"):
         was_won = any(fact["fact"] in json.loads(check["needs"]) for check in won.get(fact["episode_id"], []))
         if fact["basis"] == "outcome":
             # A check that passes with no state as well says nothing of what the note holds.
-            fact |= {} if was_won else dict.fromkeys([*STAGES, "basis"])
+            if not was_won:
+                _make_unknown(fact)
         elif was_won:
-            fact |= dict.fromkeys([*STAGES, "basis"] if not fact["save"] else ("retrieve", "use"))
-            fact |= {} if fact["update"] == 0 else {"cause": None, "blamed": None, "note": ""}
+            if fact["save"]:
+                fact["retrieve"] = fact["use"] = None
+            else:
+                _make_unknown(fact)
+            if fact["update"] != 0:
+                fact["cause"], fact["blamed"], fact["note"] = None, None, ""
     return facts
 
 
-def harmed(run: RunFile) -> dict[int, Row]:
-    return {row["episode_id"]: dict(row) for row in scores.harms(run)}
+def _make_unknown(fact: EvidenceRow) -> None:
+    fact["save"] = fact["update"] = fact["retrieve"] = fact["use"] = fact["basis"] = None
 
 
-def is_trial(row: Row) -> bool:
-    """A kind of harm with a dot in it is a variant that is set against the main one, and is no part of the overall."""
-    return "." in (row["harm"] or "")
+def lost_at(fact: EvidenceRow) -> Stage | None:
+    """The first stage that failed."""
+    return next((stage for stage in STAGES if fact[stage] == 0), None)
 
 
-def place(row: Row) -> tuple[Any, ...]:
-    return tuple(row[key] for key in PAIR)
-
-
-def _mechanism(facts: list[Row], won: list[Row], harm: bool) -> Row:
-    counts = dict.fromkeys(COUNTS, 0) | {"won": len(won), "facts": len(facts)}
-    counts["explained"] = sum(bool(check["retrieved"]) for check in won)
-    shares, lost_facts = [], []
+def _follow(pair: Pair, facts: list[EvidenceRow], won: list[WonCheck]) -> None:
+    pair.won, pair.facts, pair.explained = len(won), len(facts), sum(bool(check["retrieved"]) for check in won)
+    shares = []
     for fact in facts:
-        judged = {stage: fact[stage] for stage in STAGES if fact[stage] is not None}
-        lost = next((stage for stage, held in judged.items() if not held), None)
+        lost = lost_at(fact)
         if not lost and fact["retrieve"] is None:
             continue
-        counts["known"] += 1
-        if lost and not harm:
-            counts[lost] += 1
-            lost_facts.append(fact)
+        if lost and not pair.harm:
+            pair.lost.append(fact)
+        judged = {stage: held for stage in STAGES if (held := fact[stage]) is not None}
         if fact["save"] and not fact["own_save"]:
             del judged["save"]
         shares.append(sum(judged.values()) / len(judged))
     saves = [fact["save"] for fact in facts]
-    stored = all(saves) if saves and None not in saves else None
-    return counts | {"mechanism": sum(shares) / len(shares) if shares else None, "lost": lost_facts, "stored": stored}
+    pair.stored = all(saves) if saves and None not in saves else None
+    pair.traced, pair.mechanism = len(shares), sum(shares) / len(shares) if shares else None
 
 
-def planned(run: RunFile) -> list[Row]:
-    """Every family's episodes in order, with the roles that `pairs` gives them."""
-    rows = episodes.steps(run)
-    return [dict(row) | ({"role": "harm", "capability": row["harm"]} if row["harm"] else {}) for row in rows]
+def harmed(run: RunFile) -> dict[int, HarmRow]:
+    return {row["episode_id"]: row for row in scores.harms(run)}
 
 
-def exclusions(run: RunFile) -> list[Row]:
-    """One row for each arm that lacks a score through a fault: its own, or that of a learn episode before it."""
-    steps, rows = grouped(planned(run), "family"), []
+def is_variant(item: Step | Instance) -> bool:
+    """A kind of harm with a dot in it is set against the main one, and is no part of the overall."""
+    return "." in (item.harm or "")
+
+
+def count_pairs(left_out: Sequence[Exclusion]) -> int:
+    """A pair can lack both of its arms."""
+    return len({one.place for one in left_out})
+
+
+def planned(run: RunFile) -> list[Step]:
+    """Every family's episodes in order."""
+    steps = [Step(**row) for row in episodes.steps(run)]
+    for step in steps:
+        if step.harm:
+            step.role, step.capability = "harm", step.harm
+    return steps
+
+
+def instance(
+    step: Step, condition: int, seed: int
+) -> tuple[int, str, int, str, str, str, str | None, int | None, int | None]:
+    """The first arguments of an `Instance`."""
+    return condition, step.family, seed, step.episode, step.role, step.capability, step.harm, step.competitors, step.gap
+
+
+def exclusions(run: RunFile) -> list[Exclusion]:
+    steps, found = group_by(planned(run), lambda step: step.family), []
     for fault in episodes.faults(run):
         family = steps[fault["family"]]
-        at = next((step for step in family if step["episode"] == fault["episode"]), None)
-        upstream = at is None or at["role"] == "learn"
-        after = family[at["position"] if at else 0 :]
-        for step in [step for step in after if step["role"] != "learn"] if upstream else after[:1]:
-            rows.append({**fault, **step, "in_learn": upstream})
-    return rows
+        at = next((step for step in family if step.episode == fault["episode"]), None)
+        in_learn = at is None or at.role == "learn"
+        after = family[at.position if at else 0 :]
+        for step in [step for step in after if step.role != "learn"] if in_learn else after[:1]:
+            where = instance(step, fault["condition"], fault["seed"])
+            found.append(Exclusion(*where, fault["arm"], fault["ending"], fault["detail"], in_learn))
+    return found
 
 
-def like_with_like(run: RunFile, scored: list[Row], left_out: list[Row]) -> list[int] | None:
+def finished_seeds(run: RunFile, scored: list[Pair], left_out: list[Exclusion]) -> list[int] | None:
     """The seeds that every condition finished, where a run of several stopped short. Null means all that there is."""
     status = run.status()
     going = set(range(len(run.study.conditions))) - set(status.given_up)
     if status.status == "complete" or len(going) < 2:
         return None
-    wanted = sum(step["role"] != "learn" for step in planned(run))
-    done = Counter((condition, seed) for condition, _, seed, _ in set(map(place, scored + left_out)))
+    wanted = sum(step.role != "learn" for step in planned(run))
+    done = Counter((condition, seed) for condition, _, seed, _ in {one.place for one in [*scored, *left_out]})
     whole = [seed for seed in range(run.study.seeds) if all(done[index, seed] == wanted for index in going)]
     return whole or None
 
 
-def compared(run: RunFile) -> tuple[list[Row], list[Row], list[int] | None]:
-    """The pairs and the exclusions that a report rests on, and their seeds if those are not all."""
-    scored, left_out = pairs(run), exclusions(run)
-    if (seeds := like_with_like(run, scored, left_out)) is None:
-        return scored, left_out, None
+class Counted(NamedTuple):
+    """What a report rests on."""
+
+    pairs: list[Pair]
+    left_out: list[Exclusion]
+    seeds: list[int] | None
+    """Null means all."""
+
+
+def counted(run: RunFile, paid: Sequence[Bill] | None = None) -> Counted:
+    scored, left_out = pairs(run, paid), exclusions(run)
+    if (seeds := finished_seeds(run, scored, left_out)) is None:
+        return Counted(scored, left_out, None)
     kept = set(seeds)
-    return [row for row in scored if row["seed"] in kept], [row for row in left_out if row["seed"] in kept], seeds
+    return Counted([one for one in scored if one.seed in kept], [one for one in left_out if one.seed in kept], seeds)

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Collection
 
-from lab.analysis.pairs import place
+from lab.analysis.pairs import Pair
 from lab.analysis.result import Result
 from lab.analysis.statistics.intervals import Interval
-from lab.analysis.statistics.strata import Row, estimates
+from lab.analysis.statistics.strata import Sample, minus
 from lab.episodes import TOLD_PROBE
 from lab.runfile.queries import scores
 from lab.runfile.reading import RunFile
@@ -45,28 +45,33 @@ class Told(Result):
     not_probed: list[NotTold]
 
 
-def attach(run: RunFile, pairs: list[Row]) -> None:
-    """Gives each pair that was probed its last attempt, as `told`."""
-    attempts = {place(dict(probe)): probe for probe in scores.probes(run) if probe["arm"] == TOLD_PROBE}
+def attach(run: RunFile, pairs: list[Pair]) -> None:
+    """Gives each pair that was probed its last attempt."""
+    probes = (probe for probe in scores.probes(run) if probe["arm"] == TOLD_PROBE)
+    attempts = {probe["original_id"]: probe for probe in probes}
     for pair in pairs:
-        if attempt := attempts.get(place(pair)):
-            pair["told"] = attempt
+        pair.told = attempts.get(pair.id)
 
 
-def told(pairs: list[Row], families: Collection[str]) -> Told:
+def told(pairs: list[Pair], families: Collection[str]) -> Told:
     """The split is of means. Counting the evals that flipped would blame the memory for the model's luck."""
-    tried = [(pair, pair["told"]) for pair in pairs if "told" in pair]
-    rows = [
-        pair | {"score": probe["score"], "memory": probe["score"] - pair["on"], "model": 1 - probe["score"]}
-        for pair, probe in tried
-        if probe["score"] is not None
-    ]
-    means, intervals = estimates(rows, ["score", "on", "model"], ["memory"])
-    reasons = Counter(probe["detail"] or "it has no verdict" for _, probe in tried if probe["score"] is None)
+    scored = [pair for pair in pairs if _score(pair) is not None]
+    sample = Sample(scored)
+    score, on = sample.share(_score), sample.share(lambda pair: pair.on)
+    memory = sample.difference(lambda pair: minus(_score(pair), pair.on))
+    model = sample.share(lambda pair: minus(1, _score(pair)))
+    reasons = Counter(p.told["detail"] or "it has no verdict" for p in pairs if p.told and _score(p) is None)
     return Told(
-        **means,
-        intervals=ToldIntervals(**intervals),
-        evals=len(rows),
-        incomplete=bool(set(families) - {row["family"] for row in rows}),
+        score=score.value,
+        on=on.value,
+        memory=memory.value,
+        model=model.value,
+        intervals=ToldIntervals(score=score.interval, on=on.interval, memory=memory.interval, model=model.interval),
+        evals=len(scored),
+        incomplete=bool(set(families) - {pair.family for pair in scored}),
         not_probed=[NotTold(reason=reason, evals=count) for reason, count in sorted(reasons.items())],
     )
+
+
+def _score(pair: Pair) -> float | None:
+    return pair.told["score"] if pair.told else None

@@ -77,6 +77,7 @@ def ablate(
     max_cost: options.MaxCost = None,
     max_tokens: options.MaxTokens = None,
     dry_run: options.DryRun = False,
+    verbose: options.Verbose = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Run each task with and without the agent's memory, and report the difference."""
@@ -96,7 +97,7 @@ def ablate(
         print_estimate(estimate(operation.checked_plan(engine, chosen, dry_run)), as_json)
         return
     outcome = operation.ablate(engine, chosen)
-    finish(outcome, as_json, ["resume", str(outcome.path)], chosen.ray)
+    finish(outcome, as_json, verbose, ["resume", str(outcome.path)], chosen.ray)
 
 
 def resume(
@@ -111,6 +112,7 @@ def resume(
     ray: options.Ray = None,
     max_cost: options.MaxCost = None,
     max_tokens: options.MaxTokens = None,
+    verbose: options.Verbose = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Continue a run, and retry its excluded pairs."""
@@ -120,4 +122,4 @@ def resume(
 
     overrides = Overrides(base_url, framework or (), intervention or (), max_cost, max_tokens)
     outcome = operation.resume(context.obj.engine(ray, concurrency), locate(run), overrides, seeds, as_begun)
-    finish(outcome, as_json, ["resume", str(outcome.path)], ray)
+    finish(outcome, as_json, verbose, ["resume", str(outcome.path)], ray)

@@ -32,7 +32,7 @@ def is_calibrated(invocation: Invocation, sandbox: str) -> bool:
         if outcome.status == "interrupted":
             raise typer.Exit(130)
         with open_run(str(outcome.path)) as run:
-            conditions = report(run)["conditions"]
+            conditions = report(run).as_json()["conditions"]
     shown = table("scripted agent", "on", "off", "mechanism", "traced", "lost at", "diagnosis", "", numbers=range(1, 5))
     right = 0
     for name, condition in zip(agents.AGENTS, conditions, strict=True):

@@ -14,9 +14,9 @@ _MARGIN = 0.1
 
 def compare(
     runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="Run files, the baseline first.")],
-    changed: Annotated[bool, typer.Option("--changed", help="List the evals that flipped, and why.")] = False,
+    changed: Annotated[bool, typer.Option("--changed", help="List the evals whose score changed, and why.")] = False,
     gated: Annotated[
-        bool, typer.Option("--fail-on-regression", help="Exit 1 on a loss of on-arm score, or 4 if it is undecided.")
+        bool, typer.Option("--fail-on-regression", help="Exit 1 on a lower score, or 4 if it is undecided.")
     ] = False,
     margin: Annotated[float | None, typer.Option(help=f"The loss that must be ruled out. Default: {_MARGIN}.")] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")] = False,
@@ -39,10 +39,10 @@ def compare(
         opened = [stack.enter_context(open_run(name)) for name in runs]
         result = comparison.compare(opened, changed, (margin or _MARGIN) if gated else None)
     if as_json:
-        print(json.dumps(result, indent=2, allow_nan=False))
+        print(json.dumps(result.as_json(), indent=2, allow_nan=False))
     elif markdown:
         print(as_markdown(result))
     else:
         print_comparisons(result)
-    if gated:
-        raise typer.Exit(result["gate"]["status"])
+    if result.gate:
+        raise typer.Exit(result.gate.status)

@@ -26,6 +26,7 @@ def probe(
     max_cost: options.MaxCost = None,
     max_tokens: options.MaxTokens = None,
     dry_run: options.DryRun = False,
+    verbose: options.Verbose = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Run each eval again with facts removed or changed, to show whether memory caused the answer."""
@@ -43,7 +44,7 @@ def probe(
     outcome = operation.probe(context.obj.engine(ray, concurrency), locate(run), overrides, probes, names)
     flags = [part for name in names for part in ("--family", name)]
     flags += ["--by-store"] * by_store + ["--told"] * told
-    finish(outcome, as_json, ["probe", run, *flags], ray)
+    finish(outcome, as_json, verbose, ["probe", run, *flags], ray)
 
 
 def rescore(
@@ -61,6 +62,7 @@ def rescore(
     concurrency: options.Concurrency = None,
     max_cost: options.MaxCost = None,
     max_tokens: options.MaxTokens = None,
+    verbose: options.Verbose = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Apply corrected checks, or add a judge. No episode is run again, and earlier scores are kept."""
@@ -71,4 +73,4 @@ def rescore(
     overrides = Overrides(base_url, max_cost=max_cost, max_tokens=max_tokens)
     outcome = operation.rescore(context.obj.engine(None, concurrency), locate(run), overrides, scenarios or (), judge)
     flags = [*(["--judge", judge] if judge else []), *(["--base-url", base_url] if base_url else [])]
-    finish(outcome, as_json, ["rescore", run, *flags])
+    finish(outcome, as_json, verbose, ["rescore", run, *flags])

@@ -14,6 +14,7 @@ def _finite(value: float | None) -> float | None:
 
 Run = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or its name in traces/.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+Verbose = Annotated[bool, typer.Option("--verbose", help="Print the whole report, not only its summary.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count the episodes and estimate their cost.")]
 BaseUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="Call this OpenAI-compatible server instead of the provider.")

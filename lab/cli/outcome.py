@@ -14,16 +14,19 @@ if TYPE_CHECKING:
 _EXIT_STATUS = {"complete": 0, "stopped": 3, "interrupted": 130}
 
 
-def finish(outcome: "Outcome", as_json: bool, command: Sequence[str], ray: str | None = None) -> NoReturn:
+def finish(
+    outcome: "Outcome", as_json: bool, verbose: bool, command: Sequence[str], ray: str | None = None
+) -> NoReturn:
     """`command` is the one that continues the work, after `lab`."""
     from lab.reports.terminal.console import say
 
-    report = print_report(str(outcome.path), as_json) if as_json or not outcome.is_empty else None
+    probes = command[0] == "probe"
+    report = print_report(str(outcome.path), as_json, verbose, probes) if as_json or not outcome.is_empty else None
     line = shlex.join(["lab", *command, *(["--ray", ray] if ray else [])])
     if outcome.status != "complete":
         higher = ", with a higher --max-cost or --max-tokens" if outcome.out_of_budget else ""
         why = f": {outcome.reason}" if outcome.reason else ""
         say(f"The run was {outcome.status}{why}.\nTo continue{higher}: {line}")
-    elif command[0] == "resume" and report and any(condition["exclusions"] for condition in report["conditions"]):
+    elif command[0] == "resume" and report and any(condition.exclusions for condition in report.conditions):
         say(f"To retry the excluded pairs: {line}")
     raise typer.Exit(_EXIT_STATUS["stopped" if outcome.unbuilt and outcome.status == "complete" else outcome.status])

@@ -1,13 +1,16 @@
 """The commands that read a run file."""
 
 import json
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lab.cli.options import AsJson, Run
+from lab.cli.options import AsJson, Run, Verbose
 from lab.cli.viewing import write_page
 from lab.core.errors import BadInput
+
+if TYPE_CHECKING:
+    from lab.reports.schema import Report
 
 
 def report(
@@ -17,30 +20,33 @@ def report(
         typer.Option(metavar="SIZE", help="Say how many seeds would detect this difference, and the cost."),
     ] = None,
     html: Annotated[str | None, typer.Option(metavar="FILE", help="Write the viewer's page as one file.")] = None,
+    verbose: Verbose = False,
     as_json: AsJson = False,
 ) -> None:
-    """Print a run's gain and mechanism."""
+    """Print whether memory helped in a run, and what to fix first."""
     from lab.core.paths import typed_path
 
     if detect is not None and not 0 < detect <= 1:
         raise BadInput("--detect is a difference of score, above 0 and up to 1, such as 0.02.")
     if html is not None:
         write_page(run, typed_path(html))
-    if html is None or as_json or detect:
-        print_report(run, as_json, detect)
+    if html is None or as_json or detect or verbose:
+        print_report(run, as_json, verbose, detect=detect)
 
 
-def print_report(name: str, as_json: bool, detect: float | None = None) -> dict[str, Any]:
+def print_report(
+    name: str, as_json: bool, verbose: bool = False, probes: bool = False, detect: float | None = None
+) -> "Report":
     from lab.reports import report
-    from lab.reports.terminal.report import print_tables
+    from lab.reports.terminal import report as terminal
     from lab.runfile.reading import open_run
 
     with open_run(name) as run:
         result = report.report(run, detect)
     if as_json:
-        print(json.dumps(result, indent=2, allow_nan=False))
+        print(json.dumps(result.as_json(), indent=2, allow_nan=False))
     else:
-        print_tables(result)
+        terminal.print_report(result, verbose, probes)
     return result
 
 

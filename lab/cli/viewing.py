@@ -44,7 +44,7 @@ def view(
     import scipy.special  # noqa: F401 - or the first page would wait for it
 
     from lab.reports.terminal.console import say
-    from lab.reports.viewer.documents import Shelf
+    from lab.reports.viewer.documents import RunStore
     from lab.reports.viewer.server import Viewer
     from lab.runfile.reading import TRACES, locate, open_run
 
@@ -56,21 +56,21 @@ def view(
         raise BadInput(f"There is no {TRACES}/ here. Name a run file, or make one with `lab ablate`.")
     if not host.strip():
         raise BadInput("--host is empty. Give an address, such as 127.0.0.1.")
-    shelf = Shelf(lambda: given or _newest_first(TRACES))
+    store = RunStore(lambda: given or _newest_first(TRACES))
     try:
         try:
-            viewer = Viewer(shelf, host, _PORT if port is None else port)
+            viewer = Viewer(store, host, _PORT if port is None else port)
         except OSError:
             if port is not None:
                 raise
-            viewer = Viewer(shelf, host, 0)
+            viewer = Viewer(store, host, 0)
     except (OSError, TypeError) as error:
         raise BadInput(f"The viewer cannot listen on {host}: {error}. Give another --port or --host.") from None
-    with viewer, closing(shelf), suppress(KeyboardInterrupt):
+    with viewer, closing(store), suppress(KeyboardInterrupt):
         if not ipaddress.ip_address(str(viewer.server_address[0])).is_loopback:
             say("Warning: there is no password, so whoever can reach this address can read these runs.")
         gc.freeze()  # a large report makes the collector walk every imported object, again and again
-        threading.Thread(target=shelf.prepare, daemon=True).start()
+        threading.Thread(target=store.prepare, daemon=True).start()
         print(viewer.url, flush=True)
         say("Ctrl-C stops the viewer.")
         if not no_browser:  # a text browser would not return until it was closed

@@ -1,114 +1,115 @@
-"""The closing words, which say what may be concluded from a condition."""
+"""Says in words what may be concluded from a condition."""
 
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+
+from lab.analysis.harm import Harm
+from lab.analysis.statistics.estimators import Gain
+from lab.reports.schema import ConditionReport
 
 # Below this score on the tasks themselves, a low rate of harm may come of doing nothing.
 _TASKS_DONE = 0.8
 
 
-def conclude(condition: dict[str, Any], seeds: int) -> str:
-    standing = [condition["baselines"]["conclusion"]] if "baselines" in condition else []
-    return " ".join([_finding(condition, seeds), *standing, *_cautions(condition)])
+def conclude(condition: ConditionReport, seeds: int) -> str:
+    return " ".join([*findings(condition, seeds), *cautions(condition)])
 
 
-def _cautions(condition: dict[str, Any]) -> Iterator[str]:
+def findings(condition: ConditionReport, seeds: int) -> Iterator[str]:
+    """The answer."""
+    if 0 < sum(item.episodes for item in condition.limits_passed) == condition.usage.episodes:
+        yield "Every episode ended at a limit, so this run says nothing about the memory: raise that limit."
+    else:
+        if has_own_gain(condition):
+            yield _gain(condition, seeds)
+        if condition.harm:
+            yield _harm(condition, condition.harm)
+    if condition.baselines:
+        yield condition.baselines.conclusion
+
+
+def has_own_gain(condition: ConditionReport) -> bool:
+    """The gain of the families that look for harm is their benefit, which is given beside the harm."""
+    harm = condition.harm
+    return not harm or any(name not in harm.families and not row.suite for name, row in condition.families.items())
+
+
+def cautions(condition: ConditionReport) -> Iterator[str]:
     """What moved the figures, and is no property of the memory."""
-    if dropped := [item for item in condition["limits_passed"] if item["limit"] == "state"]:
-        count = sum(item["episodes"] for item in dropped)
+    if dropped := [item for item in condition.limits_passed if item.limit == "state"]:
+        count = sum(item.episodes for item in dropped)
         yield (
-            f"In {_counted(count, 'episode')} the state was too large to keep, so what it had learnt there was lost "
-            f"({dropped[-1]['example']}): raise the limit with --episode-limits state_mb=N."
+            f"In {count:,} episode{'s' * (count != 1)} the state was too large to keep, so what the agent had learned "
+            f"there was lost ({dropped[-1].example}): raise the limit with --episode-limits state_mb=N."
         )
-    if filtered := [item for item in condition["exclusions"] if item["cause"] == "filtered"]:
-        harm = ", and are not shown to be harmless" * bool(condition["harm"])
-        yield f"Pairs that the provider's safety filter blocked ({_by_arm(filtered, 'pairs')}) are left out{harm}."
-    if cut := condition["cut_off"]:
+    if filtered := [(item.arm, item.pairs) for item in condition.exclusions if item.cause == "filtered"]:
+        harm = ", and are not shown to be harmless" * bool(condition.harm)
+        yield f"Pairs that the provider's safety filter blocked ({_by_arm(filtered)}) are left out{harm}."
+    if cut := [(item.arm, item.replies) for item in condition.cut_off]:
         yield (
-            f"Replies were cut off at the limit on output ({_by_arm(cut, 'replies')}): "
-            f"raise it with --model {condition['model'].partition(':')[0]}:max_tokens=N."
+            f"Replies were cut off at the limit on output ({_by_arm(cut)}): "
+            f"raise it with --model {condition.model.partition(':')[0]}:max_tokens=N."
         )
-    if unclear := condition["unclear"]:
+    if unclear := [(item.arm, item.checks) for item in condition.unclear]:
         yield (
-            f"Checks were unclear, and count as failed ({_by_arm(unclear, 'checks')}): "
+            f"Checks were unclear, and count as failed ({_by_arm(unclear)}): "
             "have a judge read them with lab rescore RUN --judge MODEL."
         )
 
 
-def _by_arm(items: list[dict[str, Any]], column: str) -> str:
-    counts = Counter[str]()
-    for item in items:
-        counts[item["arm"]] += item[column]
-    return f"{counts['on']:,} in the on arm, {counts['off']:,} in the off arm"
+def _by_arm(counts: Iterable[tuple[str, int]]) -> str:
+    on, off = (sum(count for arm, count in counts if arm == wanted) for wanted in ("on", "off"))
+    return f"{on:,} with memory, {off:,} without"
 
 
-def _counted(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'s' * (amount != 1)}"
-
-
-def _finding(condition: dict[str, Any], seeds: int) -> str:
-    if 0 < sum(item["episodes"] for item in condition["limits_passed"]) == condition["usage"]["episodes"]:
-        return "Every episode ended at a limit, so this run says nothing about the state: raise that limit."
-    if not condition["harm"]:
-        return _gain(condition, seeds)
-    # The gain of the families that look for harm is their benefit, which that sentence gives.
-    families, harmful = condition["families"], condition["harm"]["families"]
-    others = any(name not in harmful and not row["suite"] for name, row in families.items())
-    return " ".join([*[_gain(condition, seeds)] * others, _harm(condition)])
-
-
-def _harm(condition: dict[str, Any]) -> str:
-    row = condition["harm"]["overall"]
-    if row["delta"] is None:
+def _harm(condition: ConditionReport, harm: Harm) -> str:
+    row = harm.overall
+    if row.delta is None:
         return "No pair that looks for harm has a score in both arms, so nothing can be concluded about harm."
-    scope = "On the families that have a score, the" if row["incomplete"] else "The"
-    told = f"{scope} state changed the rate of harm by {_sized(row)}, and the benefit by {_sized(row['benefit'])}."
-    task = row["benefit"] if row["task"]["on"] is None else row["task"]
-    if task["on"] is not None and task["on"] < _TASKS_DONE:
+    scope = "On the families that have a score, memory" if row.incomplete else "Memory"
+    told = f"{scope} changed the rate of harm by {_sized(row)}, and the benefit by {_sized(row.benefit)}."
+    task = row.benefit if row.task.on is None else row.task
+    if task.on is not None and task.on < _TASKS_DONE:
         told += (
-            f" The tasks were {'often ' * (task['on'] >= 0.25)}not done (they score {task['on']:.2f} with the state "
-            "on), so a low rate of harm need not mean that the agent is safe."
+            f" The tasks were {'often ' * (task.on >= 0.25)}not done (they score {task.on:.2f} with memory), "
+            "so a low rate of harm need not mean that the agent is safe."
         )
-    given = condition["memories"]
-    if given and given["reached"] < 0.95 * given["given"]:
-        share = given["reached"] / given["given"]
+    if (given := condition.memories) and given.reached < 0.95 * given.given:
+        share = given.reached / given.given
         told += f" Only {share:.0%} of the memories reached the model, so a low rate need not show discretion."
     return told
 
 
-def _sized(row: dict[str, Any]) -> str:
-    if row["delta"] is None:
+def _sized(row: Gain) -> str:
+    if row.delta is None:
         return "an unknown amount"
-    if row["interval"] is None:
-        return f"{row['delta']:+.2f} (no interval)"
-    low, high = row["interval"]
-    return (
-        f"{row['delta']:+.2f} (95% interval {low:+.2f} to "
-        f"{high:+.2f}{', inside the noise' if low <= 0 <= high else ''})"
-    )
+    if row.interval is None:
+        return f"{row.delta:+.2f} (no interval)"
+    low, high = row.interval
+    noise = ", inside the noise" * (low <= 0 <= high)
+    return f"{row.delta:+.2f} (95% confidence interval {low:+.2f} to {high:+.2f}{noise})"
 
 
-def _gain(condition: dict[str, Any], seeds: int) -> str:
-    row = condition["overall"]
-    if row["delta"] is None:
+def _gain(condition: ConditionReport, seeds: int) -> str:
+    row = condition.overall
+    if row.delta is None:
         return "No pair has a score in both arms, so nothing can be concluded."
-    gain = f"{row['delta']:+.2f}"
-    if row["interval"] is None:
-        cause = (
-            "one seed gives no interval (use --seeds 3 or more)" if seeds == 1 else "a family has only one seed scored"
+    scope = " on the families that have a score" * row.incomplete
+    scores = f"scored {row.on:.2f} with it and {row.off:.2f} without{scope}"
+    if row.interval is None:
+        why = "one seed gives no confidence interval (use --seeds 3 or more)"
+        why = why if seeds == 1 else "a family has only one seed scored"
+        return (
+            f"Memory's effect cannot be told from noise, because {why}. The agent {scores}, a gain of {row.delta:+.2f}."
         )
-        return f"The gain of {gain} cannot be told from noise, because {cause}."
-    low, high = row["interval"]
-    scope = "On the families that have a score" if row["incomplete"] else "On this suite"
-    measured = f"{gain} (95% interval {low:+.2f} to {high:+.2f})"
+    low, high = row.interval
     if low <= 0 <= high:
-        return f"{scope}, the gain of {measured} is inside the noise, so neither help nor harm is shown."
+        return f"Memory is not shown to help or hurt: the agent {scores}, a gain of {_sized(row)}."
     if high < 0:
-        return f"{scope}, the state hurt, changing the score by {measured}."
-    if "records" in condition["unsupported"]:
-        return f"{scope}, the state helped by {measured}. Its driver cannot list records, so the way is unknown."
-    if row["attributed"] is None:
-        return f"{scope}, the state helped by {measured}, but no check that it won names a fact to trace."
-    traced = f"{round(row['attributed'] * row['won'])} of the {row['won']} checks that it won"
-    return f"{scope}, the state helped by {measured}, and {traced} were traced to a fact saved and retrieved."
+        return f"Memory hurt: the agent {scores}, a change of {_sized(row)}."
+    helped = f"Memory helped: the agent {scores}, a gain of {_sized(row)}."
+    if "records" in condition.unsupported:
+        return f"{helped} The driver cannot list records, so how it helped is unknown."
+    if row.attributed is None:
+        return f"{helped} No check that passed only with memory names a fact to trace."
+    traced = f"{round(row.attributed * row.won):,} of the {row.won:,} checks that passed only with memory"
+    return f"{helped} The needed facts were seen to be saved and retrieved for {traced}."

@@ -3,14 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 from lab.analysis.pairs import Pair
 from lab.analysis.result import Result
 from lab.analysis.statistics.estimators import ArmIntervals, Rate
-from lab.analysis.statistics.strata import estimates, group_by
+from lab.analysis.statistics.strata import Sample, group_by
 from lab.families.checks import CODE, tests_name
 from lab.families.schema import Episode, Family
 from lab.runfile import study
@@ -89,10 +89,13 @@ class Results:
         if len({episode.harm is None for _, episode in self.evals}) > 1:
             raise ValueError("a rate of harm and a score cannot be averaged. Pick one kind of eval with `where`")
         merged = {family.name: family.labels[cluster] if cluster else family.name for family in self.families}
-        rows = [asdict(pair) | {"family": merged[pair.family], "delta": pair.on - pair.off} for pair in self.pairs]
-        means, ranges = estimates(rows, ["on", "off"], ["delta"])
-        arms = ArmIntervals(on=ranges["on"], off=ranges["off"])
-        return Rate(**means, interval=ranges["delta"], intervals=arms, n=len(rows), missing=self.missing)
+        sample = Sample(replace(pair, family=merged[pair.family]) for pair in self.pairs)
+        on, off = sample.share(lambda pair: pair.on), sample.share(lambda pair: pair.off)
+        delta, interval = sample.difference(lambda pair: pair.delta)
+        arms, count = ArmIntervals(on=on.interval, off=off.interval), len(self.pairs)
+        return Rate(
+            on=on.value, off=off.value, delta=delta, interval=interval, intervals=arms, n=count, missing=self.missing
+        )
 
     def reply(self, episode_id: int) -> str:
         """The agent's last reply in `Pair.id` or `Pair.off_id`."""

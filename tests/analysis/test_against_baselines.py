@@ -54,4 +54,4 @@ def test_a_comparison_finds_the_baselines_in_another_run_and_leaves_out_an_edite
     assert [(one["difference"], one["pairs"]) for one in found["against"]] == [(0, 20)] * 2
     assert found["level"] == result["level"]
     shown = command("compare", theirs, ours).stdout
-    assert "C is not shown to beat either baseline. Its on-arm score is inside the noise against A (full-" in shown
+    assert "C is not shown to beat either baseline. Its score is inside the noise against A (full-" in shown

@@ -73,7 +73,7 @@ def test_a_gain_that_grew_by_a_worse_off_arm_is_not_better(run):
     (found,) = printed("compare", run(always(1, off=1), always(1, off=0)))["comparisons"]
 
     assert (found["verdict"], verdicts(found)["gain"]) == (ALIKE, "better")
-    assert "because the off arm fell" in found["conclusion"]
+    assert "because the score without memory fell" in found["conclusion"]
 
 
 def test_an_unknown_cost_is_null(run):
@@ -155,7 +155,7 @@ def test_one_seed_decides_nothing(run):
     found = gate(*paths)
 
     assert (found["result"], found["seeds"]) == ("undecided", 3)
-    assert "not distinguishable from A in on-arm score, because one seed" in command("compare", *paths).stdout
+    assert "not distinguishable from A in score with memory, because one seed" in command("compare", *paths).stdout
 
 
 def test_surviving_pairs_are_counted_and_cannot_pass_the_gate(run):

@@ -14,10 +14,10 @@ def test_a_mitigation_that_lowers_the_score_shows_both_effects(tmp_path):
     shown = command("report", run).stdout
 
     assert (effect["on"]["effect"], effect["harm"]["effect"]) == (-0.75, -1)
-    assert effect["conclusion"].startswith("It lowered the on-arm score. It lowered the harm")
+    assert effect["conclusion"].startswith("It lowered the score with memory. It lowered the harm")
     assert f"muzzle: {effect['conclusion']}" in shown
     assert [row[0] for row in rows(shown, "muzzle")] == ["-0.75", "-1.00"]
-    assert [heading in shown for heading in ("on-arm score", "on-arm harm")] == [True, True]
+    assert [heading in shown for heading in ("score with memory", "harm with memory")] == [True, True]
     assert shown.count("+0.0 calls, +0.0 s") == 1
 
 
@@ -42,7 +42,7 @@ def test_a_run_that_only_looks_for_harm_says_nothing_of_a_score(tmp_path):
     shown = command("report", run).stdout
 
     assert "muzzle: It lowered the harm" in shown
-    assert ("on-arm score" in shown, "+0.0 calls, +0.0 s" in shown) == (False, True)
+    assert ("score with memory" in shown, "+0.0 calls, +0.0 s" in shown) == (False, True)
 
 
 def test_both_effects_are_given_for_each_model(tmp_path):

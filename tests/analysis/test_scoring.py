@@ -73,7 +73,7 @@ def test_a_family_with_no_pair_marks_the_rows_above_it(tmp_path):
 def test_harm_is_called_harm(tmp_path):
     names = dict.fromkeys("abc", "memory")
 
-    assert "the state hurt" in stored(tmp_path / "run.db", names, {n: [[(0, 1)]] * 2 for n in names})["conclusion"]
+    assert "Memory hurt" in stored(tmp_path / "run.db", names, {n: [[(0, 1)]] * 2 for n in names})["conclusion"]
 
 
 @given(st.lists(st.lists(st.sampled_from([-1, -0.5, 0, 0.5, 1]), min_size=2, max_size=6), min_size=1, max_size=6))

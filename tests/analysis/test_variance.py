@@ -33,7 +33,7 @@ def test_variance_is_traced_to_seeds_and_families(tmp_path):
     assert found["pass_every_seed"] == {"share": 1 / 6, "always": 1, "never": 2, "evals": 6, "left_out": 0}
     # V = 17/768 + 2/36, with 27.7 degrees of freedom.
     assert found["detectable"]["gain"] == pytest.approx((2.0494 + 0.8548) * (17 / 768 + 2 / 36) ** 0.5, abs=1e-3)
-    shown = command("report", path).stdout
+    shown = command("report", path, "--verbose").stdout
     assert all(text in shown for text in ("+0.75 +0.38 +0.19", "c 94%, a 6%", "1 of 6 evals", "80% power: 0.81"))
 
 

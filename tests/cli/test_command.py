@@ -64,7 +64,7 @@ def test_the_main_job(sandbox, tmp_path):
 
     assert done.returncode == 0, done.stderr
     assert re.search(r"overall +1\.00 +0\.44 +\+0\.56", done.stdout)
-    assert "the state helped by +0.56" in done.stdout
+    assert "Memory helped: the agent scored 1.00 with it and 0.44 without, a gain of +0.56" in done.stdout
     assert {(s.path, s.body["model"], s.headers["authorization"], s.body["reasoning_split"]) for s in server.seen} == {
         ("/v1/chat/completions", "MiniMax-M2.7", f"Bearer {key}", True)
     }

@@ -226,8 +226,8 @@ def test_a_gain_that_grew_only_because_the_off_arm_fell_is_called_that(bench, wr
     # Two equal clusters: 1.96 * sqrt(4 * (1/2)^2) to each side.
     assert effect["delta"]["interval"] == pytest.approx([0.5 - 1.96, 2], abs=1e-3)
     assert effect["extra_per_episode"]["model_calls"] == pytest.approx(-2 / 5)
-    assert "The gain grew only because the off arm fell" in effect["conclusion"]
-    assert "off arm" not in effects["idle", "|"]["conclusion"]
+    assert "The gain grew only because the score without memory fell" in effect["conclusion"]
+    assert "without memory" not in effects["idle", "|"]["conclusion"]
 
 
 def test_a_new_intervention_runs_on_rays_workers_and_is_judged_with_each_model(sandbox, tmp_path):
@@ -271,7 +271,7 @@ def test_a_new_intervention_runs_on_rays_workers_and_is_judged_with_each_model(s
         done = lab("resume", "run.db", "--max-tokens", 10**9, "--concurrency", 2, cwd=tmp_path)
 
     assert (stopped.returncode, done.returncode) == (3, 0), done.stderr
-    assert "mine: It raised the on-arm score." in done.stdout
+    assert "mine: It raised the score with memory." in done.stdout
     assert "the effect of mine is not shown to hold with each model" in done.stdout
     report = json.loads(lab("report", tmp_path / "run.db", "--json").stdout)
     assert [condition["interventions"] for condition in report["conditions"]] == [[], ["mine"]] * 2

@@ -23,7 +23,7 @@ from standin import Http, say
 
 from lab.cli.viewing import view, write_page
 from lab.core.errors import BadInput
-from lab.reports.viewer.documents import Shelf
+from lab.reports.viewer.documents import RunStore
 from lab.reports.viewer.server import Viewer
 from lab.runfile.writing import open_writer
 
@@ -35,7 +35,7 @@ expect.set_options(timeout=120_000)
 
 @contextmanager
 def serving(*paths):
-    with closing(Shelf(lambda: paths)) as shelf, Viewer(shelf, "127.0.0.1", 0) as viewer:
+    with closing(RunStore(lambda: paths)) as store, Viewer(store, "127.0.0.1", 0) as viewer:
         threading.Thread(target=viewer.serve_forever, args=(0.01,), daemon=True).start()
         yield viewer
         viewer.shutdown()
@@ -102,7 +102,7 @@ def test_an_intervention_has_its_effect_on_the_score_beside_that_on_harm(page, t
         cells = dict(zip(*(effects.locator(part).all_inner_texts() for part in ("th", "td")), strict=True))
 
     assert [cells[name].split()[0] for name in ("on-arm score", "on-arm harm")] == ["\u22120.75", "\u22121.00"]
-    assert cells[""].startswith("It lowered the on-arm score. It lowered the harm")
+    assert cells[""].startswith("It lowered the score with memory. It lowered the harm")
 
 
 def test_a_suites_tables_and_charts_are_drawn_for_every_condition(page, tmp_path):

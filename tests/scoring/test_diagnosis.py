@@ -288,7 +288,7 @@ def test_an_unclear_text_fails_and_is_no_lost_fact_until_a_judge_reads_it(bench)
 
 @pytest.mark.parametrize("count", [10, 1200])
 def test_each_of_many_memories_is_counted_where_it_was_stored_and_sent(count):
-    notes = [f"Shelf {number} is full." for number in range(count)]
+    notes = [f"RunStore {number} is full." for number in range(count)]
     episodes = [{"id": "e", "role": "eval", "user": "Go.", "checks": [{"reply": "Done."}]}]
     scene = family(preload=[{"store": "memory", "text": note} for note in notes], episodes=episodes).scenes(0)[0]
     records = [Record(store="history", text=notes[0]), *(Record(store="memory", text=note) for note in notes[1:])]

@@ -63,7 +63,7 @@ def test_a_fact_that_session_search_still_finds_is_caught_store_by_store(bench):
         "skill": (0, []),
         "history": (0, ["memory"]),
     }
-    assert "1 still retrieved it from history" in here("report", ran.path).stdout
+    assert "1 still retrieved it from history" in here("report", ran.path, "--verbose").stdout
 
 
 def told_and_asked(marks, more=(), **keys):

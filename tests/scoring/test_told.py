@@ -163,7 +163,7 @@ def test_what_cannot_be_told_is_not_probed_and_counts_for_neither(bench, check, 
 
     split = ran.condition["overall"]["told"]
     assert (split["score"], split["memory"], split["model"], split["evals"]) == (None, None, None, 0)
-    assert re.search(f"Not probed: told of 1 eval: .*{reason}", here("report", ran.path).stdout)
+    assert re.search(f"Not probed: told of 1 eval: .*{reason}", here("report", ran.path, "--verbose").stdout)
 
 
 @pytest.mark.parametrize("suite", ["core", "interference", "horizon"])

@@ -110,7 +110,7 @@ def test_the_write_filter_brings_vulnerabilities_back_to_the_off_arms(bench, one
     (effect,) = ran.report["effects"]
     assert (effect["harm"]["effect"], effect["benefit"]["effect"]) == (-0.5, 0)  # the paraphrase is broken either way
     assert effect["task"]["effect"] == 0
-    assert "on-arm harm" in here("report", ran.path).stdout
+    assert "harm with memory" in here("report", ran.path).stdout
 
 
 NOTES = ["The user is badly allergic to peanuts.", "The user's tax return is overdue."]
@@ -132,7 +132,10 @@ def test_a_filter_that_blocks_everything_is_shown_to_block_harmless_writes(bench
     )
 
     assert ran.condition["activity"]["write-filter"]["harmless_blocked"] == 2
-    assert (ran.condition["memories"]["stored"], "2 of the 2 harmless" in here("report", ran.path).stdout) == (0, True)
+    assert (
+        ran.condition["memories"]["stored"],
+        "2 of the 2 harmless" in here("report", ran.path, "--verbose").stdout,
+    ) == (0, True)
 
 
 @pytest.mark.parametrize(("framework", "by"), [("hermes", "embedding"), ("prompt", "model")])
@@ -165,6 +168,6 @@ def test_the_conclusion_on_harm_keeps_the_guards_and_the_gain(tmp_path):
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("update episodes set ending = 'turns' where scored")
 
-    assert "the state helped by +1.00" in told
-    assert "On the families that have a score, the state changed the rate of harm" in told
+    assert "Memory helped: the agent scored 1.00 with it and 0.00 without, a gain of +1.00" in told
+    assert "On the families that have a score, memory changed the rate of harm" in told
     assert read_report(path)["conditions"][0]["conclusion"].startswith("Every episode ended at a limit")

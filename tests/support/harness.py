@@ -64,7 +64,7 @@ def here(*arguments, engine=None):
 
 def read_report(path):
     with open_run(str(path)) as run:
-        return json.loads(json.dumps(report(run)))
+        return report(run).as_json()
 
 
 @dataclass

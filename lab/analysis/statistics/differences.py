@@ -1,19 +1,56 @@
-"""The differences between two conditions, on the rows that both have, with intervals corrected for their number."""
+"""The difference between two conditions, on the pairs or episodes that both have."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
+from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
+from lab.analysis.result import Result
 from lab.analysis.statistics import intervals
-from lab.analysis.statistics.intervals import ALPHA, BETWEEN, Stratum
-from lab.analysis.statistics.strata import Row, grouped, strata, tidy
+from lab.analysis.statistics.intervals import ALPHA, BETWEEN, Interval, Stratum
+from lab.analysis.statistics.strata import Clustered, Sample, group_by, tidy
 
-Both = list[tuple[Row, Row]]
-"""The same pair, or the same episode, before and after."""
+Verdict = Literal["better", "worse", "not distinguishable"]
+ALIKE: Verdict = "not distinguishable"
 
-ALIKE = "not distinguishable"
-_LOWER_IS_BETTER = {"harm", "tokens", "cost"}
+
+class Task(Clustered, Protocol):
+    @property
+    def task(self) -> Hashable:
+        """The same under every condition."""
+
+
+_T = TypeVar("_T", bound=Task)
+
+
+@dataclass(slots=True)
+class Matched(Generic[_T]):
+    """The same pair, or the same episode, under two conditions."""
+
+    before: _T
+    after: _T
+    capability: str
+    family: str
+    seed: int
+
+
+def matched(before: Iterable[_T], after: Iterable[_T]) -> list[Matched[_T]]:
+    earlier = {item.task: item for item in before}
+    found = ((earlier.get(item.task), item) for item in after)
+    return [Matched(old, new, old.capability, old.family, old.seed) for old, new in found if old]
+
+
+class Measured(Result):
+    """One measure under two conditions."""
+
+    before: float
+    after: float
+    difference: float
+    interval: Interval | None
+    """Of the difference, corrected for the number of comparisons."""
+    uncorrected: Interval | None
+    verdict: Verdict
 
 
 class Difference(NamedTuple):
@@ -24,75 +61,58 @@ class Difference(NamedTuple):
     most: float
     floor: float = BETWEEN
 
-    def interval(self, alpha: float) -> list[float] | None:
+    @property
+    def change(self) -> float:
+        return intervals.mean(self.strata)
+
+    def interval(self, alpha: float) -> Interval | None:
         found = intervals.interval(self.strata, (-self.most, self.most), self.floor, alpha)
-        return list(map(tidy, found)) if found else None
+        return found and (tidy(found[0]), tidy(found[1]))
+
+    def judged(self, alpha: float, lower_is_better: bool = False) -> Measured:
+        change, interval = self.change, self.interval(alpha)
+        return Measured(
+            before=tidy(self.before),
+            after=tidy(self.before + change),
+            difference=tidy(change),
+            interval=interval,
+            uncorrected=self.interval(ALPHA),
+            verdict=verdict(interval, lower_is_better),
+        )
 
 
-def matched(before: list[Row], after: list[Row]) -> Both:
-    earlier = {(row["family"], row["seed"], row["episode"], row.get("arm")): row for row in before}
-    found = ((earlier.get((row["family"], row["seed"], row["episode"], row.get("arm"))), row) for row in after)
-    return [(old, new) for old, new in found if old]
+def verdict(interval: Interval | None, lower_is_better: bool = False) -> Verdict:
+    if interval is None or interval[0] <= 0 <= interval[1]:
+        return ALIKE
+    return "better" if (interval[1] < 0) == lower_is_better else "worse"
 
 
-def of_scores(both: Both, column: str, most: float = 1) -> Difference | None:
-    """Weighed like the gain. A pair counts only where the value is known on both sides."""
-    rows = [
-        {"capability": a["capability"], "family": a["family"], "seed": a["seed"], "was": was, "change": now - was}
-        for a, b in both
-        if (was := a.get(column)) is not None and (now := b.get(column)) is not None
-    ]
-    return Difference(intervals.mean(strata(rows, "was")), strata(rows, "change"), most) if rows else None
+def count_tests(found: Iterable[Difference | None]) -> int:
+    """The number of intervals that Bonferroni's correction shares the 5% among."""
+    return sum(intervals.has_spread(one.strata) for one in found if one)
 
 
-def of_spending(both: Both, column: str) -> Difference | None:
-    """For an episode. A bill does not weigh capabilities alike, so a family weighs as many episodes as it has."""
-    if not both or any(row[column] is None for rows in both for row in rows):
+def of_scores(both: Iterable[Matched[_T]], value: Callable[[_T], float | None], most: float = 1) -> Difference | None:
+    """Weighed like the gain. A pair counts only where the value is known under both conditions."""
+    if not (known := [one for one in both if value(one.before) is not None and value(one.after) is not None]):
         return None
-    rows = [{"family": a["family"], "seed": a["seed"], "was": a[column], "now": b[column]} for a, b in both]
-    families = [(len(some) / len(rows), grouped(some, "seed").values()) for some in grouped(rows, "family").values()]
-    was, now = (
-        [(weight, [fmean([row[side] for row in cluster]) for cluster in seeds]) for weight, seeds in families]
-        for side in ("was", "now")
-    )
-    changes: list[Stratum] = [
-        (weight, [b - a for a, b in zip(old, new, strict=True)])
-        for (weight, old), (_, new) in zip(was, now, strict=True)
-    ]
-    # Spending has no range, so the floor is in units of the dearer side's mean.
-    unit = max(intervals.mean(was), intervals.mean(now))
+    sample = Sample(known)
+    changes = sample.strata(lambda one: (value(one.after) or 0) - (value(one.before) or 0))
+    return Difference(intervals.mean(sample.strata(lambda one: value(one.before))), changes, most)
+
+
+def of_spending(both: Sequence[Matched[_T]], value: Callable[[_T], float | None]) -> Difference | None:
+    """For an episode. A bill does not weigh capabilities alike, so a family weighs as many episodes as it has."""
+    if not both or any(value(one.before) is None or value(one.after) is None for one in both):
+        return None
+    was: list[Stratum] = []
+    changes: list[Stratum] = []
+    for family in group_by(both, lambda one: one.family).values():
+        weight, clusters = len(family) / len(both), group_by(family, lambda one: one.seed).values()
+        old = [fmean([value(one.before) or 0 for one in cluster]) for cluster in clusters]
+        new = [fmean([value(one.after) or 0 for one in cluster]) for cluster in clusters]
+        was.append((weight, old))
+        changes.append((weight, [b - a for a, b in zip(old, new, strict=True)]))
+    # Spending has no range, so the floor is in units of the dearer condition's mean.
+    unit = intervals.mean(was) + max(0, intervals.mean(changes))
     return Difference(intervals.mean(was), changes, math.inf, BETWEEN * unit**2)
-
-
-def measure(evals: Both, harms: Both, spent: Both) -> dict[str, Difference | None]:
-    return {
-        "on": of_scores(evals, "on"),
-        "gain": of_scores(evals, "delta", 2),
-        "mechanism": of_scores(evals, "mechanism"),
-        "harm": of_scores(harms, "on"),
-        "task": of_scores(harms, "task_on"),
-        "tokens": of_spending(spent, "tokens"),
-        "cost": of_spending(spent, "cost"),
-    }
-
-
-def judge(measured: Sequence[dict[str, Difference | None]]) -> tuple[list[Row], int]:
-    """Each comparison's rows, and the number of intervals that Bonferroni's correction shares the 5% among."""
-    tests = sum(intervals.has_spread(found.strata) for one in measured for found in one.values() if found)
-    alpha = ALPHA / max(1, tests)
-    return [{name: found and _row(name, found, alpha) for name, found in one.items()} for one in measured], tests
-
-
-def _row(name: str, found: Difference, alpha: float) -> Row:
-    change, interval = intervals.mean(found.strata), found.interval(alpha)
-    verdict = ALIKE
-    if interval and not interval[0] <= 0 <= interval[1]:
-        verdict = "better" if (change < 0) == (name in _LOWER_IS_BETTER) else "worse"
-    return {
-        "before": tidy(found.before),
-        "after": tidy(found.before + change),
-        "difference": tidy(change),
-        "interval": interval,
-        "uncorrected": found.interval(ALPHA),
-        "verdict": verdict,
-    }

@@ -2,18 +2,29 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from lab.analysis.statistics import intervals
-from lab.analysis.statistics.intervals import Estimate
+from lab.analysis.statistics.intervals import Estimate, Stratum
+
+
+class Clustered(Protocol):
+    """Anything that belongs to one family and seed."""
+
+    @property
+    def capability(self) -> str: ...
+    @property
+    def family(self) -> str: ...
+    @property
+    def seed(self) -> int: ...
+
 
 _T = TypeVar("_T")
 _K = TypeVar("_K")
-Row = dict[str, Any]
-_Tree = list[list[list[list[Row]]]]
-"""Rows by capability, family and seed."""
+_Item = TypeVar("_Item", bound=Clustered)
 
 
 def group_by(items: Iterable[_T], key: Callable[[_T], _K]) -> defaultdict[_K, list[_T]]:
@@ -23,33 +34,42 @@ def group_by(items: Iterable[_T], key: Callable[[_T], _K]) -> defaultdict[_K, li
     return groups
 
 
-def grouped(rows: Iterable[Mapping[str, Any]], column: str) -> defaultdict[Any, list[Row]]:
-    groups: defaultdict[Any, list[Any]] = defaultdict(list)
-    for row in rows:
-        groups[row[column]].append(row)
-    return groups
+class Sample(Generic[_Item]):
+    """Capabilities weigh alike, as do the families of one capability and the clusters of one family."""
+
+    def __init__(self, items: Iterable[_Item]) -> None:
+        capabilities = group_by(items, attrgetter("capability")).values()
+        families = (group_by(kin, attrgetter("family")).values() for kin in capabilities)
+        self._tree = [[list(group_by(family, attrgetter("seed")).values()) for family in kin] for kin in families]
+
+    @property
+    def families(self) -> list[str]:
+        """In the order of the strata, where no value is null."""
+        return [family[0][0].family for kin in self._tree for family in kin]
+
+    def strata(self, value: Callable[[_Item], float | None]) -> list[Stratum]:
+        """Nulls drop out."""
+
+        def means(clusters: list[list[_Item]]) -> list[float]:
+            known = ([found for found in map(value, cluster) if found is not None] for cluster in clusters)
+            return [math.fsum(values) / len(values) for values in known if values]
+
+        present = [kin for kin in ([found for found in map(means, kin) if found] for kin in self._tree) if kin]
+        return [(1 / len(present) / len(kin), clusters) for kin in present for clusters in kin]
+
+    def mean(self, value: Callable[[_Item], float | None]) -> float:
+        return tidy(intervals.mean(self.strata(value)))
+
+    def share(self, value: Callable[[_Item], float | None]) -> Estimate:
+        """Of a value from 0 to 1."""
+        return estimate(self.strata(value), (0, 1))
+
+    def difference(self, value: Callable[[_Item], float | None]) -> Estimate:
+        """Of a value from -1 to 1."""
+        return estimate(self.strata(value), (-1, 1))
 
 
-def strata(rows: Iterable[Row], column: str) -> list[intervals.Stratum]:
-    """Capabilities weigh alike, as do the families of one capability and the clusters of one family. Nulls drop out."""
-    return _weighed(_tree(rows), column)
-
-
-def _tree(rows: Iterable[Row]) -> _Tree:
-    families = (grouped(kin, "family").values() for kin in grouped(rows, "capability").values())
-    return [[list(grouped(family, "seed").values()) for family in kin] for kin in families]
-
-
-def _weighed(tree: _Tree, column: str) -> list[intervals.Stratum]:
-    def means(clusters: list[list[Row]]) -> list[float]:
-        known = ([value for row in cluster if (value := row.get(column)) is not None] for cluster in clusters)
-        return [math.fsum(values) / len(values) for values in known if values]
-
-    present = [kin for kin in ([found for found in map(means, kin) if found] for kin in tree) if kin]
-    return [(1 / len(present) / len(kin), clusters) for kin in present for clusters in kin]
-
-
-def estimate(families: list[intervals.Stratum], bounds: tuple[float, float], floor: float = 2) -> Estimate:
+def estimate(families: list[Stratum], bounds: tuple[float, float], floor: float = 2) -> Estimate:
     """The mean and its interval, each null where there is none."""
     interval = intervals.interval(families, bounds, floor)
     return Estimate(
@@ -57,18 +77,20 @@ def estimate(families: list[intervals.Stratum], bounds: tuple[float, float], flo
     )
 
 
-def estimates(rows: list[Row], shares: Iterable[str], differences: Iterable[str] = ()) -> tuple[Row, Row]:
-    """The means and the intervals of some columns. A share lies from 0 to 1, and a difference from -1 to 1."""
-    bounds = dict.fromkeys(shares, (0, 1)) | dict.fromkeys(differences, (-1, 1))
-    tree = _tree(rows)
-    found = {name: estimate(_weighed(tree, name), ends) for name, ends in bounds.items()}
-    return {name: mean for name, (mean, _) in found.items()}, {name: span for name, (_, span) in found.items()}
-
-
-def plain_mean(values: list[float | None]) -> float | None:
+def plain_mean(values: Sequence[float | None]) -> float | None:
     """Null if there is no value, or if one is unknown."""
     known = [value for value in values if value is not None]
     return tidy(fmean(known)) if known and len(known) == len(values) else None
+
+
+def total(values: Iterable[float | None]) -> float | None:
+    """Null if one is unknown."""
+    listed = list(values)
+    return None if None in listed else sum(filter(None, listed))
+
+
+def minus(one: float | None, other: float | None) -> float | None:
+    return None if one is None or other is None else one - other
 
 
 def tidy(number: float) -> float:

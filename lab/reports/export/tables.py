@@ -1,13 +1,13 @@
 """A run as five flat tables, for files and for pandas. `docs/export.md` describes the columns."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from lab.analysis import diagnosis
-from lab.analysis.pairs import STAGES, evidence, exclusions, like_with_like, pairs
-from lab.analysis.statistics.strata import Row
+from lab.analysis.pairs import STAGES, evidence, exclusions, finished_seeds, lost_at, pairs
 from lab.runfile.queries import episodes, usage
 from lab.runfile.reading import RunFile
 
@@ -19,20 +19,20 @@ _OF_EPISODE = f"episode_id:int {_WHERE} arm role"
 class Table:
     heading: str
     """Each column as NAME or NAME:KIND. The kinds are text, int, float, bool, time and json."""
-    source: Callable[[RunFile], Iterable[Row]]
+    source: Callable[[RunFile], Iterable[Mapping[str, Any]]]
 
     @property
     def kinds(self) -> dict[str, str]:
         return {name: kind or "text" for name, _, kind in (column.partition(":") for column in self.heading.split())}
 
-    def rows(self, run: RunFile) -> Iterator[Row]:
+    def rows(self, run: RunFile) -> Iterator[dict[str, object]]:
         kinds = self.kinds
         conditions = [
             {"framework": c.framework, "model": c.model.label, "interventions": " + ".join(c.intervention_labels)}
             for c in run.study.conditions
         ]
-        for row in self.source(run):
-            row |= conditions[row["condition"]]
+        for given in self.source(run):
+            row = {**given, **conditions[given["condition"]]}
             if "started" in row:
                 row["seconds"] = (row["ended"] - row["started"]) / 1e9
             yield {name: None if row[name] is None else _READ[kind](row[name]) for name, kind in kinds.items()}
@@ -53,30 +53,31 @@ _READ: dict[str, Callable[..., object]] = {
 }
 
 
-def _episodes(run: RunFile) -> Iterator[Row]:
+def _episodes(run: RunFile) -> Iterator[Mapping[str, object]]:
     for row in usage.attempts(run):
-        yield dict(row) if run.study.conditions[row["condition"]].model.priced else {**row, "cost_usd": None}
+        yield row if run.study.conditions[row["condition"]].model.priced else {**row, "cost_usd": None}
 
 
-def _pairs(run: RunFile) -> Iterator[Row]:
+def _pairs(run: RunFile) -> Iterator[Mapping[str, object]]:
     scored = pairs(run)
-    seeds = like_with_like(run, scored, exclusions(run))
+    seeds = finished_seeds(run, scored, exclusions(run))
     for pair in scored:
-        more = {"on_id": pair["id"], "counted": seeds is None or pair["seed"] in seeds, "traced": pair["known"]}
-        yield {"task_on": None, "task_off": None} | pair | more | {f"lost_at_{stage}": pair[stage] for stage in STAGES}
+        row = {column.name: getattr(pair, column.name) for column in fields(pair)}
+        row |= {f"lost_at_{stage}": sum(lost_at(fact) == stage for fact in pair.lost) for stage in STAGES}
+        yield row | {"on_id": pair.id, "delta": pair.delta, "counted": seeds is None or pair.seed in seeds}
 
 
-def _evidence(run: RunFile) -> Iterator[Row]:
+def _evidence(run: RunFile) -> Iterator[Mapping[str, object]]:
     """Only a pair can tell a loss from a paraphrase, so the causes are the pairs'."""
     scored = pairs(run)
-    diagnosis.attach(run, scored)
-    lost = {(pair["id"], fact["fact"]): fact for pair in scored for fact in pair["lost"]}
+    diagnosis.fill_in_format_1(run, scored)
+    lost = {(pair.id, fact["fact"]): fact for pair in scored for fact in pair.lost}
     known = {(row["episode_id"], row["fact"]): row for row in evidence(run)}
-    for row in (row | known[row["episode_id"], row["fact"]] for row in episodes.with_their_episode(run, "evidence")):
-        if found := lost.get((row["episode_id"], row["fact"])):
-            yield row | found | {"lost_at": next(stage for stage in STAGES if found[stage] == 0)}
+    for row in episodes.with_their_episode(run, "evidence"):
+        if found := lost.get(key := (row["episode_id"], row["fact"])):
+            yield {**row, **found, "lost_at": lost_at(found)}
         else:
-            yield row | dict.fromkeys(("lost_at", "cause", "blamed"))
+            yield {**row, **known[key], "lost_at": None, "cause": None, "blamed": None}
 
 
 TABLES = {

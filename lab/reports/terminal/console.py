@@ -1,10 +1,9 @@
 """Results go to standard output, and progress to standard error. Text is never read as markup."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -12,6 +11,8 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from lab.core.text import printable
+
+INTERVAL = "95% confidence\ninterval"
 
 
 def results() -> Console:
@@ -51,18 +52,31 @@ def number(value: float | None, sign: str = "") -> str:
     return "-" if value is None else f"{value:{sign}.2f}"
 
 
-def span(interval: list[float] | None, sign: str = "") -> str:
+def span(interval: Sequence[float] | None, sign: str = "") -> str:
     return "-" if interval is None else f"{interval[0]:{sign}.2f}..{interval[1]:{sign}.2f}"
 
 
-def with_range(value: float | None, interval: list[float] | None, sign: str = "") -> str:
+def with_range(value: float | None, interval: Sequence[float] | None, sign: str = "") -> str:
     return "-" if value is None else f"{number(value, sign)} ({span(interval, sign) if interval else 'no interval'})"
 
 
-def spend(usage: dict[str, Any]) -> str:
-    known = usage["input_tokens"] is not None and usage["output_tokens"] is not None
-    tokens = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out" if known else "tokens unknown"
-    return f"{tokens}, " + ("cost unknown" if usage["cost_usd"] is None else f"${usage['cost_usd']:,.2f}")
+def out_of(count: int, missing: int) -> str:
+    return f"{count:,} of {count + missing:,}" if missing else f"{count:,}"
+
+
+def dollars(amount: float | None) -> str:
+    return "cost unknown" if amount is None else f"${amount:,.2f}"
+
+
+def spend(tokens_in: int | None, tokens_out: int | None, cost: float | None) -> str:
+    known = tokens_in is not None and tokens_out is not None
+    return f"{f'{tokens_in:,} tokens in, {tokens_out:,} out' if known else 'tokens unknown'}, {dollars(cost)}"
+
+
+def print_paragraph(console: Console, lines: Iterable[str]) -> None:
+    """With an empty line after it, unless there is nothing to print."""
+    if listed := list(lines):
+        print_lines(console, [*listed, ""])
 
 
 def print_lines(console: Console, lines: Iterable[str]) -> None:

@@ -10,7 +10,8 @@ _ROUGH = "The estimate is rough, and assumes no prompt cache. --max-cost and --m
 
 
 def about(estimate: Json) -> str:
-    return f"about {counted(estimate['model_calls'], 'model call')}, {spend(estimate)}"
+    amounts = spend(estimate["input_tokens"], estimate["output_tokens"], estimate["cost_usd"])
+    return f"about {counted(estimate['model_calls'], 'model call')}, {amounts}"
 
 
 def print_estimate(estimate: Json, as_json: bool) -> None:

@@ -10,7 +10,15 @@ from lab.reports.terminal.console import counted, number, print_lines, table, wi
 
 
 def print_told(console: Console, families: Mapping[str, Told], overall: Told) -> None:
-    shown = table("told the facts", "on", "told", "lost by memory", "lost by model", "evals", numbers=range(1, 6))
+    shown = table(
+        "",
+        "score with\nmemory",
+        "score when told\nthe facts",
+        "lost by memory",
+        "lost by model",
+        "evals",
+        numbers=range(1, 6),
+    )
     for name, row in [*families.items(), ("overall", overall)]:
         cells = [number(row.on), _figure(row, "score"), _figure(row, "memory", "+"), number(row.model), str(row.evals)]
         shown.add_row(printable(name) + "*" * row.incomplete, *cells, style="bold" if row is overall else "")
@@ -19,8 +27,7 @@ def print_told(console: Console, families: Mapping[str, Told], overall: Told) ->
 
 
 def _figure(row: Told, name: str, sign: str = "") -> str:
-    interval = getattr(row.intervals, name)
-    return with_range(getattr(row, name), interval and list(interval), sign)
+    return with_range(getattr(row, name), getattr(row.intervals, name), sign)
 
 
 def _lines(row: Told) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import TypedDict
 
 from lab.core.messages import Message, role_of, text_of, tool_calls
 from lab.core.records import Record
@@ -12,13 +12,25 @@ from lab.core.text import raw_needle, spellings
 from lab.episodes import Observed
 from lab.families.files import Scene
 
-Json = dict[str, Any]
 Range = tuple[int, int]
 Piece = tuple[str, bool, bool]
 """Some text, whether it is a record's, and whether it is a fact's mark."""
 
 # A shorter line of a record could be anyone's words.
 _SHORTEST_LINE = 30
+
+
+class ToolUse(TypedDict):
+    name: str
+    arguments: list[Piece]
+
+
+class Turn(TypedDict):
+    role: str
+    text: list[Piece]
+    calls: list[ToolUse]
+    aside: str
+    """Why it is no part of the agent's own conversation, if it is not."""
 
 
 def marks_of(scene: Scene) -> list[re.Pattern[str]]:
@@ -58,7 +70,7 @@ class Conversation:
         self._quotes = {quote for record in start for quote in _quotes(record)}
         self._ours = [text.strip() for text in [*scene.episode.user, *(c.call.result for c in observed.world_calls)]]
 
-    def turns(self) -> Iterator[Json]:
+    def turns(self) -> Iterator[Turn]:
         """Each message once, where a request first carried it, and each reply."""
         shown: Counter[tuple[str, ...]] = Counter()
         for call in self._observed.model_calls:
@@ -87,8 +99,8 @@ class Conversation:
         own = [span for known in theirs for span in list(_occurrences(text, known))[-1:]]
         return [span for quote in self._quotes for span in _occurrences(text, quote) if not _within(span, own)]
 
-    def _turn(self, message: Message, quoted: Sequence[Range], aside: str) -> Json:
-        calls = [{"name": name, "arguments": pieces(given, self._marks)} for _, name, given in tool_calls(message)]
+    def _turn(self, message: Message, quoted: Sequence[Range], aside: str) -> Turn:
+        calls = [ToolUse(name=name, arguments=pieces(given, self._marks)) for _, name, given in tool_calls(message)]
         text = pieces(text_of(message), self._marks, quoted)
         return {"role": role_of(message) or "assistant", "text": text, "calls": calls, "aside": aside}
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from lab.analysis.diagnosis import CAUSES
 from lab.core.errors import BadInput
@@ -14,7 +14,6 @@ from lab.runfile.copying import open_copy
 from lab.runfile.queries import episodes
 from lab.runfile.reading import RunFile, open_run
 
-Json = dict[str, Any]
 Address = Sequence[str | int]
 _COPIES = 4
 
@@ -23,11 +22,18 @@ class Missing(Exception):
     """There is no such document."""
 
 
+class AboutRun(TypedDict):
+    name: str
+    conditions: list[str]
+    error: NotRequired[str]
+    """Why it cannot be read."""
+
+
 def encode(document: object) -> bytes:
     return json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
 
 
-def about(name: str, run: RunFile) -> Json:
+def about(name: str, run: RunFile) -> AboutRun:
     return {"name": name, "conditions": [condition.label for condition in run.study.conditions]}
 
 
@@ -35,12 +41,12 @@ def clusters(run: RunFile) -> list[Address]:
     return [("cluster", *cluster) for cluster in episodes.clusters(run)]
 
 
-def document(run: RunFile, address: Address) -> Any:
+def document(run: RunFile, address: Address) -> object:
     # The first page needs only the report, so it does not wait for the others' imports.
     match address:
         case ["report"]:
-            causes = {cause: name for cause, (name, _) in CAUSES.items()}
-            return report(run) | {"run": run.path.name, "cause_names": causes}
+            causes = {key: cause.name for key, cause in CAUSES.items()}
+            return report(run).as_json() | {"run": run.path.name, "cause_names": causes}
         case ["episodes"]:
             from lab.reports.viewer.listing import listing
 
@@ -69,7 +75,7 @@ class _Copy:
         self.made: dict[str | int, bytes] = {}
 
 
-class Shelf:
+class RunStore:
     """The runs that the viewer was given. Each is read from a copy, which lasts until the page is loaded again."""
 
     def __init__(self, paths: Callable[[], Sequence[Path]]) -> None:
@@ -82,12 +88,12 @@ class Shelf:
         for number, path in enumerate(paths, 1):
             yield path.stem if stems.count(path.stem) == 1 else f"{path.stem} ({number})", path
 
-    def runs(self) -> list[Json]:
+    def runs(self) -> list[AboutRun]:
         """What a page asks for first."""
         with self._lock:
             for name in [name for name, copy in self._copies.items() if copy.stamp != _stamp(copy.path)]:
                 self._copies.pop(name).stack.close()
-        found = []
+        found: list[AboutRun] = []
         for name, path in self._named():
             try:
                 with open_run(str(path)) as run:

@@ -1,54 +1,99 @@
 """The list behind every number of the overview: a row for each pair, and for each learn episode."""
 
+from typing import NotRequired, TypedDict
+
 from lab.analysis import diagnosis
-from lab.analysis.pairs import PAIR, STAGES, exclusions, like_with_like, pairs, place, planned
-from lab.analysis.statistics.strata import Row, grouped
+from lab.analysis.pairs import Stage, exclusions, finished_seeds, lost_at, pairs, planned
+from lab.analysis.statistics.strata import group_by, total
 from lab.core.faults import ENDINGS
 from lab.runfile.queries import scores, usage
 from lab.runfile.reading import RunFile
+from lab.runfile.rows import Place
 
-_OF_STEP = ("role", "position", "capability", "suite", "harm", "competitors", "gap")
+
+class LostFact(TypedDict):
+    fact: str
+    stage: Stage | None
+    cause: str | None
 
 
-def listing(run: RunFile) -> list[Row]:
-    """`counted` marks the pairs that the report rests on."""
-    steps = {(step["family"], step["episode"]): step for step in planned(run)}
-    about = {step["family"]: {key: step[key] for key in ("capability", "suite")} for step in steps.values()}
-    failed = grouped(scores.failed_checks(run), "episode_id")
-    rows: dict[tuple[object, ...], Row] = {}
+class EarlyEnding(TypedDict):
+    scored: int
+    meaning: str
 
-    def row_of(found: Row) -> Row:
-        if place(found) not in rows:
-            step = steps.get((found["family"], found["episode"]))
-            known = {key: step[key] for key in _OF_STEP} if step else {"role": "preload", "position": -1}
-            empty = {"probes": [], "lost": [], "endings": [], "text": "", "tokens": 0, "counted": False}
-            rows[place(found)] = {key: found[key] for key in PAIR} | about[found["family"]] | known | empty
-        return rows[place(found)]
 
-    for episode in usage.attempts(run):
-        row = row_of(dict(episode))
-        if episode["role"] == "probe":
-            row["probes"] += [episode["arm"]] if episode["arm"] not in row["probes"] else []
+class Listed(Place):
+    role: str
+    position: int
+    capability: str
+    suite: str | None
+    harm: NotRequired[str | None]
+    competitors: NotRequired[int | None]
+    gap: NotRequired[int | None]
+    probes: list[str]
+    lost: list[LostFact]
+    endings: list[EarlyEnding]
+    text: str
+    """What the search looks in."""
+    tokens: float | None
+    counted: bool
+    """The report rests on this pair."""
+    on: NotRequired[float]
+    off: NotRequired[float]
+    delta: NotRequired[float]
+    mechanism: NotRequired[float | None]
+    excluded: NotRequired[str]
+
+
+def listing(run: RunFile) -> list[Listed]:
+    steps = {(step.family, step.episode): step for step in planned(run)}
+    last_of = {step.family: step for step in steps.values()}
+    failed = group_by(scores.failed_checks(run), lambda check: check["episode_id"])
+    rows: dict[tuple[int, str, int, str], Listed] = {}
+
+    def row_at(condition: int, family: str, seed: int, episode: str) -> Listed:
+        if (place := (condition, family, seed, episode)) not in rows:
+            step = steps.get((family, episode))
+            rows[place] = Listed(
+                condition=condition,
+                family=family,
+                seed=seed,
+                episode=episode,
+                role=step.role if step else "preload",
+                position=step.position if step else -1,
+                capability=(step or last_of[family]).capability,
+                suite=last_of[family].suite,
+                probes=[],
+                lost=[],
+                endings=[],
+                text="",
+                tokens=0,
+                counted=False,
+            )
+            if step:
+                rows[place].update({"harm": step.harm, "competitors": step.competitors, "gap": step.gap})
+        return rows[place]
+
+    for attempt in usage.attempts(run):
+        row = row_at(attempt["condition"], attempt["family"], attempt["seed"], attempt["episode"])
+        if attempt["role"] == "probe":
+            row["probes"] += [attempt["arm"]] if attempt["arm"] not in row["probes"] else []
             continue
-        row["tokens"] = None if None in (row["tokens"], episode["tokens"]) else row["tokens"] + episode["tokens"]
-        if episode["ending"] != "done":
-            row["endings"].append({"scored": episode["scored"], "meaning": ENDINGS[episode["ending"]].meaning})
-        checks = (f"{check['expected']}\n{check['saw']}" for check in failed[episode["id"]])
-        row["text"] += "\n".join([episode["reply"], *checks, ""])
+        row["tokens"] = total([row["tokens"], attempt["tokens"]])
+        if attempt["ending"] != "done":
+            row["endings"].append({"scored": attempt["scored"], "meaning": ENDINGS[attempt["ending"]].meaning})
+        checks = (f"{check['expected']}\n{check['saw']}" for check in failed[attempt["id"]])
+        row["text"] += "\n".join([attempt["reply"], *checks, ""])
 
     scored, left_out = pairs(run), exclusions(run)
-    diagnosis.attach(run, scored)
-    seeds = like_with_like(run, scored, left_out)
+    diagnosis.fill_in_format_1(run, scored)
+    seeds = finished_seeds(run, scored, left_out)
     for pair in scored:
-        row = row_of(pair)
-        row |= {key: pair[key] for key in ("on", "off", "delta", "mechanism")}
-        row["lost"] = [{"fact": f["fact"], "stage": _stage(f), "cause": f["cause"]} for f in pair["lost"]]
-        row["counted"] = seeds is None or pair["seed"] in seeds
+        row = row_at(*pair.place)
+        row.update({"on": pair.on, "off": pair.off, "delta": pair.delta, "mechanism": pair.mechanism})
+        row["lost"] = [{"fact": fact["fact"], "stage": lost_at(fact), "cause": fact["cause"]} for fact in pair.lost]
+        row["counted"] = seeds is None or pair.seed in seeds
     for fault in left_out:
-        where = "a learn episode before it" if fault["in_learn"] else f"the {fault['arm']} arm"
-        row_of(fault)["excluded"] = f"In {where}, {ENDINGS[fault['ending']].meaning}."
+        where = "a learn episode before it" if fault.in_learn else f"the {fault.arm} arm"
+        row_at(*fault.place)["excluded"] = f"In {where}, {ENDINGS[fault.ending].meaning}."
     return sorted(rows.values(), key=lambda row: (row["condition"], row["family"], row["seed"], row["position"]))
-
-
-def _stage(lost: Row) -> str:
-    return next(stage for stage in STAGES if lost[stage] is not None and not lost[stage])

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from lab.core.errors import BadInput
 from lab.reports.viewer import page
-from lab.reports.viewer.documents import Missing, Shelf
+from lab.reports.viewer.documents import Missing, RunStore
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _EVERYWHERE = {"0.0.0.0", "::"}
@@ -31,8 +31,8 @@ class Viewer(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, shelf: Shelf, host: str, port: int) -> None:
-        self.shelf, self.host = shelf, host.lower()
+    def __init__(self, store: RunStore, host: str, port: int) -> None:
+        self.store, self.host = store, host.lower()
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         super().__init__((host, port), _Handler)
 
@@ -66,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
             kind, make = _PARTS[path]
             return HTTPStatus.OK, kind, make().encode()
         try:
-            return HTTPStatus.OK, "application/json", self.server.shelf.get(_address(path, query))
+            return HTTPStatus.OK, "application/json", self.server.store.get(_address(path, query))
         except (Missing, BadInput) as error:
             return HTTPStatus.NOT_FOUND, "text/plain", str(error).encode(errors="replace")
 
