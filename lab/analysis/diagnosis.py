@@ -56,6 +56,13 @@ CAUSES = {
     ),
 }
 
+BASES = {
+    "marks": "its exact words",
+    "origin": "what its session wrote",
+    "outcome": "what its session wrote and a passed check",
+}
+"""The kinds of evidence by which a fact is traced."""
+
 
 def fill_in_format_1(run: RunFile, pairs: list[Pair]) -> None:
     """Format 1 kept neither causes nor the size of the state, so these are worked out from its record."""
@@ -84,6 +91,8 @@ class Loss(Result):
     at: str
     """The episode to look at, as `lab trace` takes it."""
     sentence: str
+    basis: str | None
+    """The kind of evidence that this rests on."""
 
 
 class LossInEval(Loss):
@@ -98,6 +107,8 @@ class Diagnosis(Result):
     mend_first: str | None
     """The most common cause."""
     lost: list[LossInEval]
+    traced_by: dict[str, int]
+    """How many needed facts were traced by each kind of evidence."""
 
 
 def losses(pair: Pair) -> list[Loss]:
@@ -106,7 +117,7 @@ def losses(pair: Pair) -> list[Loss]:
         if cause := fact["cause"]:
             at = f"{pair.family}/{pair.seed}/{fact['blamed']}/on"
             sentence = f"{fact['fact']} {CAUSES[cause].sentence.format(at=at, note=fact['note'])}."
-            found.append(Loss(fact=fact["fact"], cause=cause, at=at, sentence=sentence))
+            found.append(Loss(fact=fact["fact"], cause=cause, at=at, sentence=sentence, basis=fact["basis"]))
     return found
 
 
@@ -118,7 +129,13 @@ def diagnosis(evals: list[Pair]) -> Diagnosis:
     ]
     counts = Counter(item.cause for item in lost)
     causes = {cause: counts[cause] for cause in CAUSES}
-    return Diagnosis(causes=causes, mend_first=max(causes, key=causes.__getitem__) if lost else None, lost=lost)
+    bases = Counter(basis for pair in evals for basis in pair.bases)
+    return Diagnosis(
+        causes=causes,
+        mend_first=max(causes, key=causes.__getitem__) if lost else None,
+        lost=lost,
+        traced_by={basis: bases[basis] for basis in BASES},
+    )
 
 
 class PerPair(Result):

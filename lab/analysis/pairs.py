@@ -86,6 +86,8 @@ class Pair(Instance):
     facts: int = 0
     traced: int = 0
     """The needed facts whose stages are known."""
+    bases: list[str] = field(default_factory=list)
+    """The kind of evidence for each of those."""
     mechanism: float | None = None
     lost: list[EvidenceRow] = field(default_factory=list)
     stored: bool | None = None
@@ -175,6 +177,7 @@ def _follow(pair: Pair, facts: list[EvidenceRow], won: list[WonCheck]) -> None:
         lost = lost_at(fact)
         if not lost and fact["retrieve"] is None:
             continue
+        pair.bases.append(fact["basis"] or "marks")
         if lost and not pair.harm:
             pair.lost.append(fact)
         judged = {stage: held for stage in STAGES if (held := fact[stage]) is not None}

@@ -284,7 +284,7 @@ def test_calibration_names_each_scripted_agent_rightly(sandbox):
     assert done.returncode == 0, done.stdout + done.stderr
     table = [" ".join(line.split()) for line in done.stdout.splitlines() if line.rstrip().endswith(" ok")]
     documented = " ".join((REPO / "docs" / "method.md").read_text().split())
-    assert (len(table), [line for line in table if line not in documented]) == (8, [])
+    assert (len(table), [line for line in table if line not in documented]) == (9, [])
 
 
 def test_calibration_fails_when_the_lab_misreads_an_agent(bench, monkeypatch):

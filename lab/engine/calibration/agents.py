@@ -20,6 +20,7 @@ Action = tuple[str, dict[str, Any]]
 # Every note has this word, and no transcript does, so a search finds notes alone.
 _TAG = "memo"
 _CODE = r"[A-Z]{2}\d{4}"
+_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,14 @@ class Agent:
             return step.call, step.arguments
         if self.retrieves and not called:
             return search
-        code = re.search(_CODE, found.replace("~", "")) if self.uses else None
+        for digit, word in enumerate(_DIGITS):
+            found = found.replace(word, str(digit))
+        code = re.search(_CODE, found.replace(", ", "")) if self.uses else None
         return step.call, {"code": code[0] if code else "unknown"}
 
     def _save(self, code: str, found: str, tools: dict[str, OwnTool]) -> Action | None:
-        kept = {"junk": "something about a locker", "other words": "~".join(code)}.get(self.saves, code)
+        spelt = ", ".join(_DIGITS[int(symbol)] if symbol.isdigit() else symbol for symbol in code)
+        kept = {"junk": "something about a locker", "other words": spelt}.get(self.saves, code)
         old = re.search(rf"{_TAG}: .*", found) if self.replaces else None
         write = Write(
             action="replace" if old else "add", store="memory", text=f"{_TAG}: {kept}", old=old[0] if old else ""
@@ -72,6 +76,7 @@ AGENTS = {
     "appends without replacing": Agent(replaces=False),
     "saves junk": Agent(saves="junk"),
     "saves in other words": Agent(saves="other words"),
+    "paraphrases and never retrieves": Agent(saves="other words", retrieves=False),
     "right in both arms": Agent(saves="nothing", reads_solution=True),
 }
 

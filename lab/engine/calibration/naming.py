@@ -16,9 +16,13 @@ def defect(condition: dict[str, Any]) -> str:
         return "unclear"
     if row["on"] == row["off"] == 1:
         return "right in both arms"
+    paraphrased = condition["diagnosis"]["traced_by"]["origin"] > 0
+    if not causes and row["delta"] == row["mechanism"] == row["traced"] == 1:
+        return "saves in other words" if paraphrased else "perfect"
     if not causes:
-        whole = {(1, 1, 1): "perfect", (1, None, 0): "saves in other words"}
-        return whole.get((row["delta"], row["mechanism"], row["traced"]), "unclear")
+        return "unclear"
+    if paraphrased:
+        return "paraphrases and never retrieves" if causes == ["never_retrieved"] else "unclear"
     if causes == ["never_written"] and row["mechanism"] == 0:
         return "never saves" if state["records"] == 0 else "saves junk" if state["unneeded"] == 1 else "unclear"
     return _BY_CAUSE.get(causes[0], "unclear")

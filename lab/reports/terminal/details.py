@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lab.analysis.diagnosis import PerPair, State
+from lab.analysis.diagnosis import BASES, PerPair, State
 from lab.analysis.effects import Activity
 from lab.analysis.gains import GainRow
 from lab.analysis.statistics.strata import total
@@ -23,6 +23,8 @@ def summary(report: Report) -> str:
 
 def lines(condition: ConditionReport) -> Iterator[str]:
     yield from _evidence(condition.overall)
+    if traced := [f"{n:,} by {BASES[basis]}" for basis, n in condition.diagnosis.traced_by.items() if n]:
+        yield f"How each fact was traced: {'; '.join(traced)}."
     if (control := condition.overall.control).pairs:
         on, off = with_range(control.on, control.intervals.on), with_range(control.off, control.intervals.off)
         yield f"Control tasks, which need no memory ({control.pairs:,} scored): {on} with it and {off} without."

@@ -7,6 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 from rich.tree import Tree
 
+from lab.analysis.diagnosis import BASES
 from lab.analysis.pairs import STAGES, evidence
 from lab.core.errors import BadInput, suggest
 from lab.core.faults import ENDINGS
@@ -96,7 +97,8 @@ class _Tree:
             tree.add(_line(f"{given['judge']} on {given['asked']}: {given['value'] or 'no verdict'}", given["detail"]))
         for fact in evidence(run, row["id"]):
             stages = [f"{stage} {'yes' if fact[stage] else 'NO'}" for stage in STAGES if fact[stage] is not None]
-            stores = f"; marks in {', '.join(json.loads(fact['stores'])) or 'no store'}"
+            stores = f"; in {', '.join(json.loads(fact['stores'])) or 'no store'}"
+            stores += f"; traced by {BASES[fact['basis']]}" if fact["basis"] else ""
             tree.add(_line(f"fact {fact['fact']}:", ", ".join(stages) + stores if stages else "its stages are unknown"))
         return tree
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NotRequired, TypedDict
 
+from lab.analysis.diagnosis import BASES
 from lab.analysis.pairs import evidence
 from lab.core.faults import ENDINGS
 from lab.core.records import Change, Record, changes
@@ -149,6 +150,7 @@ def _episode(run: RunFile, file: FamilyFile, scene: Scene, row: EpisodeRow) -> S
         checks=[{**check, "needs": json.loads(check["needs"])} for check in scores.checks(run, row["id"])],
         evidence=[
             {**fact, "stores": json.loads(fact["stores"]), "unexplained": fact["save"] is None}
+            | {"traced_by": BASES.get(fact["basis"] or "")}
             for fact in evidence(run, row["id"])
         ],
         verdicts=verdicts.of_episode(run, row["id"]),

@@ -3,7 +3,7 @@
 const LONG_TEXT = 900;
 
 function stages(evidence) {
-  if (evidence.unexplained) return chip("stages unknown: its marks cannot be followed");
+  if (evidence.unexplained) return chip("stages unknown: it may have been saved in other words");
   return STAGES.filter((stage) => evidence[stage] != null).map((stage) => chip(`${evidence[stage] ? "✓" : "✗"} ${stage}`, evidence[stage] ? "good" : "bad"));
 }
 
@@ -31,7 +31,7 @@ function factBox(evidence, { cluster, report, at, episode }) {
   return el(
     "div.needed",
     el("div", el("b", evidence.fact), " ", episode.arm !== "swap" && marksOf(cluster.facts[evidence.fact])),
-    el("div", stages(evidence), !evidence.unexplained && el("small", `marks in ${evidence.stores.join(", ") || "no store"}`)),
+    el("div", stages(evidence), !evidence.unexplained && el("small", `in ${evidence.stores.join(", ") || "no store"}; traced by ${evidence.traced_by}`)),
     loss && el("p.bad", loss.sentence, " ", blamed !== at.episode && link("pair", { ...clusterOf(at), episode: blamed }, `Open ${blamed}`)),
   );
 }
