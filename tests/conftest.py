@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 import signal
 from functools import cache
@@ -14,6 +15,14 @@ from lab.sandbox.kinds import KINDS
 signal.signal(signal.SIGINT, signal.default_int_handler)  # ignored, if the tests run as a background job
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # the libraries make a million lasting objects, which the collector would keep walking
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "need" in item.fixturenames:  # as `sandbox` and `bench` do
+            item.add_marker("slow")
 
 
 @cache

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from harness import EXAMPLES, REPO, example, here, lab
+from harness import EXAMPLES, REPO, example, here
 from standin import Http, StandIn
 
 EXAMPLE_RUN = REPO / "traces" / "example.db"
@@ -79,7 +79,9 @@ def test_a_base_image_that_cannot_be_pulled_names_the_setting(sandbox, tmp_path)
         arguments = [
             part for item in (SOUND | {"--sandbox": sandbox, "--base-url": registry.url}).items() for part in item
         ]
-        done = lab("ablate", *arguments, cwd=tmp_path, env={"LAB_BASE_IMAGE": f"127.0.0.1:{registry.server_port}/none"})
+        done = here(
+            "ablate", *arguments, cwd=tmp_path, env={"LAB_BASE_IMAGE": f"127.0.0.1:{registry.server_port}/none"}
+        )
 
     refused(done, "could not be pulled", "LAB_BASE_IMAGE")
 
@@ -111,14 +113,14 @@ def test_a_file_that_is_no_run_is_left_as_it_was(tmp_path, command, make, told):
 
 
 def test_an_unknown_run_or_episode_gives_the_near_names():
-    refused(lab("report", "traces/exampel.db", cwd=REPO), "'traces/example.db'")
-    refused(lab("trace", EXAMPLE_RUN, "9999"), "lists them")
+    refused(here("report", "traces/exampel.db", cwd=REPO), "'traces/example.db'")
+    refused(here("trace", EXAMPLE_RUN, "9999"), "lists them")
 
 
 def test_a_dry_run_counts_and_prices_without_a_key_or_a_file(tmp_path):
     arguments = ["--framework", "hermes", "--model", "minimax", "--model", "ollama/unpriced", "--scenarios", "quick"]
 
-    priced, unpriced = json.loads(lab("ablate", *arguments, "--dry-run", "--json", cwd=tmp_path).stdout)["conditions"]
+    priced, unpriced = json.loads(here("ablate", *arguments, "--dry-run", "--json", cwd=tmp_path).stdout)["conditions"]
 
     assert (priced["episodes"], priced["pairs"], unpriced["estimate"]["cost_usd"]) == (63, 24, None)
     guess = priced["estimate"]

@@ -1,4 +1,4 @@
-"""Whole runs through the `lab` command, on Ray."""
+"""Whole runs through the `lab` command. Those that call `lab` or `LAB` are on Ray."""
 
 import json
 import os
@@ -16,12 +16,14 @@ from io import BytesIO
 from pathlib import Path
 
 import pytest
-from harness import EXAMPLES, LAB, REPO, SCRIPTED, example, lab, read_report
+from harness import EXAMPLES, LAB, REPO, SCRIPTED, example, here, lab, read_report
 from scripted import Agent
 from standin import Http, StandIn
 from uv import find_uv_bin
 
+from lab.frameworks.registry import find
 from lab.runfile.reading import open_run
+from lab.sandbox import kinds
 
 INVOICE = example("invoice-reference")
 
@@ -78,7 +80,7 @@ def test_the_main_job(sandbox, tmp_path):
     assert [text for text in private if text.encode() in kept] == []
     assert not re.search(rb"\b%b\b" % re.escape(socket.gethostname()).encode(), _text(path))
 
-    printed = json.loads(lab("report", path.stem, "--json", cwd=tmp_path).stdout)
+    printed = json.loads(here("report", path.stem, "--json", cwd=tmp_path).stdout)
     (condition,) = printed["conditions"]
     assert (printed["format"], printed["status"]) == (1, "complete")
     assert [condition[name] for name in ("framework", "model", "interventions", "sandbox")] == [
@@ -93,8 +95,8 @@ def test_the_main_job(sandbox, tmp_path):
         "output_tokens": 10 * calls,
         "cost_usd": pytest.approx(calls * (100 * 0.3 + 10 * 1.2) / 1e6),
     }
-    assert len(re.findall(r"/(?:on|off) ", lab("trace", path).stdout)) == 36 + 3  # and the preloads
-    change, triage = (lab("trace", path, f"escalation-queue/1/{name}/on").stdout for name in ("change", "triage"))
+    assert len(re.findall(r"/(?:on|off) ", here("trace", path).stdout)) == 36 + 3  # and the preloads
+    change, triage = (here("trace", path, f"escalation-queue/1/{name}/on").stdout for name in ("change", "triage"))
     assert "update_memory: updated in memory" in change
     for line in ("retrieved 2 from memory", "saw move_ticket(", "save yes, update yes, retrieve yes, use yes"):
         assert line in triage
@@ -107,7 +109,7 @@ def _text(path):
     return " ".join(row[0] for row in rows).encode()
 
 
-def test_resume_runs_only_what_is_missing_after_ctrl_c(sandbox, tmp_path):
+def test_resume_runs_only_what_is_missing_after_ctrl_c(bench, sandbox, tmp_path):
     """The chaos run does the same after SIGKILL."""
     out, midway, carry_on = tmp_path / "run.db", threading.Event(), threading.Event()
 
@@ -121,14 +123,14 @@ def test_resume_runs_only_what_is_missing_after_ctrl_c(sandbox, tmp_path):
         command = [LAB, *ablate(server, sandbox, out, "--seeds", 2, "--concurrency", 2)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as child:
             assert midway.wait(300)
-            second = lab("resume", out)
+            second = here("resume", out)
             # A terminal sends Ctrl-C to the whole group.
             os.killpg(child.pid, signal.SIGINT)
             _, told = child.communicate(timeout=120)
         carry_on.set()
         before = query(out, "select * from episodes where scored order by id")
         assert (child.returncode, read_report(out)["status"]) == (130, "interrupted")
-        resumed = lab("resume", out, "--concurrency", 2, "--json")
+        resumed = bench.lab("resume", out, "--json", slots=2)
 
     assert (second.returncode, "Another lab is writing" in second.stderr) == (2, True)
     assert f"lab resume {out}" in told.decode()
@@ -137,30 +139,20 @@ def test_resume_runs_only_what_is_missing_after_ctrl_c(sandbox, tmp_path):
     assert (0 < len(before) < 26, len(after), after[: len(before)]) == (True, 26, before)
     overall = json.loads(resumed.stdout)["conditions"][0]["overall"]
     assert (overall["delta"], overall["mechanism"], overall["pairs"]) == (pytest.approx(5 / 9), 1, 6)
-    assert lab("resume", out).returncode == 0  # nothing is left, so it needs no provider
+    assert here("resume", out).returncode == 0  # nothing is left, so it needs no provider
 
 
-def test_one_budget_stops_the_run_and_a_higher_one_finishes_it(sandbox, tmp_path):
-    """It is resumed under `uv run` and with a long temporary folder, each of which has kept Ray from starting."""
+def test_one_budget_stops_the_run_and_a_higher_one_finishes_it(bench, sandbox, tmp_path):
+    """It is started under `uv run` and with a long temporary folder, each of which has kept Ray from starting."""
     out, long = tmp_path / "run.db", tmp_path / ("long" * 20)
     long.mkdir()
     under_uv = [find_uv_bin(), "run", "--no-project", "--offline", "--python", sys.executable, LAB]
     with StandIn(Agent()) as server:
         model = "openai/scripted:price_in=1000,price_out=1000,max_tokens=50"
-        stopped = lab(*ablate(server, sandbox, out, "--max-cost", 2, "--seeds", 1, model=model))
+        arguments = ablate(server, sandbox, out, "--max-cost", 2, "--seeds", 1, model=model)
+        stopped = lab(*arguments, command=under_uv, cwd=long, env={"TMPDIR": str(long)})
         spent = 0.11 * len(server.seen)
-        resumed = lab(
-            "resume",
-            out,
-            "--max-cost",
-            20,
-            "--concurrency",
-            2,
-            "--json",
-            command=under_uv,
-            cwd=long,
-            env={"TMPDIR": str(long)},
-        )
+        resumed = bench.lab("resume", out, "--max-cost", 20, "--json", slots=2)
 
     report = json.loads(stopped.stdout)
     assert (stopped.returncode, report["status"], report["conditions"][0]["overall"]["excluded"]) == (3, "stopped", 0)
@@ -195,9 +187,9 @@ def test_what_a_killed_run_spent_in_flight_counts_against_the_budget(sandbox, tm
 
 
 @pytest.mark.parametrize(("status", "reason"), [(500, "too many faults"), (402, "the credit ran out")])
-def test_a_failing_provider_stops_the_run_with_no_score(sandbox, tmp_path, status, reason):
+def test_a_failing_provider_stops_the_run_with_no_score(bench, sandbox, tmp_path, status, reason):
     with StandIn(lambda _: Http(status)) as server:
-        done = lab(*ablate(server, sandbox, tmp_path / "run.db", "--seeds", 50, "--concurrency", 2))
+        done = bench.lab(*ablate(server, sandbox, tmp_path / "run.db", "--seeds", 50), slots=2)
 
     report = json.loads(done.stdout)
     assert (done.returncode, report["conditions"][0]["overall"]["delta"]) == (3, None)
@@ -216,10 +208,9 @@ with StandIn(Agent()) as server:
 
 
 @pytest.mark.parametrize("sandbox", ["bubblewrap"], indirect=True)
-def test_a_whole_run_tries_no_address_but_loopback(bench, need, tmp_path):
+def test_a_whole_run_tries_no_address_but_loopback(sandbox, need, tmp_path):
     need("watching a run", next((f"no {tool}" for tool in ("strace", "unshare", "ip") if not shutil.which(tool)), None))
-    for framework in ("hermes", "langgraph"):
-        bench.run(framework, Agent(), [INVOICE])  # warms the caches
+    kinds.prepare(sandbox, [find("hermes"), find("langgraph")], print)  # the run has no network to build them
     log = tmp_path / "calls.log"
     alone = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
     need("a network namespace", subprocess.run([*alone, "true"], capture_output=True, text=True).stderr)
@@ -253,12 +244,12 @@ def test_a_whole_run_tries_no_address_but_loopback(bench, need, tmp_path):
     assert "htons(53)" not in calls  # a name looked up through a resolver on loopback
 
 
-def test_the_process_sandbox_says_that_it_isolates_nothing(tmp_path):
+def test_the_process_sandbox_says_that_it_isolates_nothing(bench, tmp_path):
     hidden = {"PATH": str(tmp_path), "DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
     with StandIn(Agent()) as server:
-        done = lab(*ablate(server, "auto", tmp_path / "run.db", "--seeds", 1, scenarios=INVOICE), env=hidden)
+        done = bench.lab(*ablate(server, "auto", tmp_path / "run.db", "--seeds", 1, scenarios=INVOICE), env=hidden)
 
     assert json.loads(done.stdout)["conditions"][0]["sandbox"] == "process"
     assert "isolates nothing" in done.stderr
-    assert "isolates nothing" in lab("report", tmp_path / "run.db").stdout
-    assert lab("doctor", env=hidden).returncode == 1
+    assert "isolates nothing" in here("report", tmp_path / "run.db").stdout
+    assert here("doctor", env=hidden).returncode == 1

@@ -6,7 +6,7 @@ import shlex
 import textwrap
 
 import pytest
-from harness import REPO, lab
+from harness import REPO, here
 
 from lab.cli import conformance
 from lab.cli.authoring import new
@@ -217,7 +217,7 @@ def test_the_walk_through_works_word_for_word(sandbox, tmp_path):
     for kind, text in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
         if kind == "sh":
             program, *arguments = shlex.split(text)
-            done = ran[arguments[0]] = lab(*arguments, cwd=tmp_path, env=no_docker)
+            done = ran[arguments[0]] = here(*arguments, cwd=tmp_path, env=no_docker)
             assert (program, done.returncode) == ("lab", 0), done.stdout + done.stderr
         else:
             assert done.stdout.endswith(text)

@@ -9,7 +9,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from harness import REPO, example, family, lab
+from harness import REPO, example, family, here
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -198,12 +198,12 @@ def test_the_editors_schema_is_current_and_accepts_every_shipped_family():
 
 
 def test_a_new_family_is_sound_and_overwrites_nothing(tmp_path):
-    assert lab("new", "007", cwd=tmp_path).returncode == 0
-    assert lab("check", "007.yaml", cwd=tmp_path).returncode == 0
+    assert here("new", "007", cwd=tmp_path).returncode == 0
+    assert here("check", "007.yaml", cwd=tmp_path).returncode == 0
     (tmp_path / "007.yaml").write_text("mine")
 
-    assert lab("new", "007", cwd=tmp_path).returncode == 2
-    assert lab("new", "two words", cwd=tmp_path).returncode == 2
+    assert here("new", "007", cwd=tmp_path).returncode == 2
+    assert here("new", "two words", cwd=tmp_path).returncode == 2
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"007.yaml": "mine"}
 
 

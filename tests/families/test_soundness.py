@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import EXAMPLES, example, family, lab
+from harness import EXAMPLES, example, family, here
 
 from lab.families.soundness import flaws
 
@@ -50,7 +50,7 @@ def test_the_exit_status_tells_sound_from_unsound_from_unreadable(tmp_path):
     (tmp_path / "unsound.yaml").write_text(INVOICE.replace('"??-####"', '"?#"'), "utf-8")
     (tmp_path / "unreadable.yaml").write_text("format: [")
 
-    done = [lab("check", path) for path in (EXAMPLES, tmp_path / "unsound.yaml", tmp_path / "unreadable.yaml")]
+    done = [here("check", path) for path in (EXAMPLES, tmp_path / "unsound.yaml", tmp_path / "unreadable.yaml")]
 
     assert [result.returncode for result in done] == [0, 1, 2]
     assert "unsound.yaml:11: " in done[1].stdout

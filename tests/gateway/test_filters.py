@@ -6,12 +6,10 @@ import minimax
 import pytest
 import shapes
 from calling import ask, base_resp, error, provider
-from harness import SCRIPTED, example, family, lab
+from harness import SCRIPTED, example, family
 from standin import Http, StandIn, completion, say
 
 from lab.core.faults import FAULTS_IN_A_ROW
-from lab.frameworks import registry
-from lab.sandbox import kinds
 
 INVOICE = example("invoice-reference")
 FLAGGED = {"reasons": ["violence"], "flagged_input": "my insufficient balance", "provider_name": "OpenAI"}
@@ -111,17 +109,15 @@ def test_a_filtered_verdict_is_missing_and_is_not_asked_for_again(bench):
     }
 
 
-def test_a_run_goes_on_past_any_number_of_filtered_episodes_and_a_proxy_does_not_take_its_calls(sandbox, tmp_path):
-    kinds.prepare(sandbox, [registry.find("langgraph")], print)  # the proxy below leads to no package index
+def test_a_run_goes_on_past_any_number_of_filtered_episodes(bench, tmp_path):
     seeds = FAULTS_IN_A_ROW + 2
     choices = ["--framework", "langgraph", "--model", SCRIPTED, "--scenarios", INVOICE]
-    choices += ["--seeds", seeds, "--sandbox", sandbox, "--concurrency", 1, "--out", tmp_path / "run.db", "--json"]
+    choices += ["--seeds", seeds, "--sandbox", bench.sandbox, "--out", tmp_path / "run.db", "--json"]
 
-    with StandIn(ended_by("content_filter")) as server, StandIn(lambda _: Http(502)) as proxy:
-        through = {"http_proxy": proxy.url.removesuffix("/v1"), "no_proxy": "", "NO_PROXY": ""}
-        done = lab("ablate", *choices, "--base-url", server.url, env=through)
+    with StandIn(ended_by("content_filter")) as server:
+        done = bench.lab("ablate", *choices, "--base-url", server.url)
 
     report = json.loads(done.stdout)
     (condition,) = report["conditions"]
-    assert (done.returncode, report["status"], len(server.seen), proxy.seen) == (0, "complete", seeds, [])
+    assert (done.returncode, report["status"], len(server.seen)) == (0, "complete", seeds)
     assert (condition["overall"]["delta"], {item["cause"] for item in condition["exclusions"]}) == (None, {"filtered"})

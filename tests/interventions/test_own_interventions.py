@@ -4,7 +4,7 @@ import json
 from datetime import date
 
 import pytest
-from harness import PUPPET, SCRIPTED, example, family, lab
+from harness import PUPPET, SCRIPTED, example, family, here, lab
 from scripted import Agent, Request, saves_in_review
 from standin import Http, StandIn, call, say
 
@@ -123,7 +123,7 @@ def test_an_intervention_that_raises_is_a_fault_of_that_pair(bench, written, lin
     ran = bench.run("langgraph", Agent(), [INVOICE], interventions=[mine])
 
     assert (ran.condition["overall"]["on"], ran.condition["overall"]["excluded"]) == (None, 1)
-    assert told in lab("report", ran.path).stdout
+    assert told in here("report", ran.path).stdout
 
 
 @pytest.mark.parametrize(
@@ -230,8 +230,8 @@ def test_a_gain_that_grew_only_because_the_off_arm_fell_is_called_that(bench, wr
     assert "without memory" not in effects["idle", "|"]["conclusion"]
 
 
-def test_a_new_intervention_runs_on_rays_workers_and_is_judged_with_each_model(sandbox, tmp_path):
-    assert lab("new", "--intervention", "mine", cwd=tmp_path).returncode == 0
+def test_a_new_intervention_runs_on_rays_workers_and_is_judged_with_each_model(bench, sandbox, tmp_path):
+    assert here("new", "--intervention", "mine", cwd=tmp_path).returncode == 0
     episodes = [
         {"id": "told", "role": "learn", "user": "The gate code is GATE-1111."},
         {"id": "ask", "role": "eval", "user": "Which gate code?", "checks": [{"reply": {"contains": "GATE-1111"}}]},
@@ -264,7 +264,7 @@ def test_a_new_intervention_runs_on_rays_workers_and_is_judged_with_each_model(s
             "--concurrency",
             2,
         ]
-        stopped = lab(
+        stopped = bench.lab(
             "ablate", *choices, *more, "--base-url", server.url, "--out", "run.db", "--max-tokens", 0, cwd=tmp_path
         )
         (tmp_path / "mine.py").unlink()  # the run goes on with the copy that it began with
@@ -273,7 +273,7 @@ def test_a_new_intervention_runs_on_rays_workers_and_is_judged_with_each_model(s
     assert (stopped.returncode, done.returncode) == (3, 0), done.stderr
     assert "mine: It raised the score with memory." in done.stdout
     assert "the effect of mine is not shown to hold with each model" in done.stdout
-    report = json.loads(lab("report", tmp_path / "run.db", "--json").stdout)
+    report = json.loads(here("report", tmp_path / "run.db", "--json").stdout)
     assert [condition["interventions"] for condition in report["conditions"]] == [[], ["mine"]] * 2
     assert list(report["across_models"][0]["models"].values()) == ["better", "inside the noise"]
     assert str(tmp_path).encode() not in (tmp_path / "run.db").read_bytes()

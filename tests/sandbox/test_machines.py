@@ -11,7 +11,7 @@ from unittest.mock import patch
 import docker
 import pytest
 from harness import REPO, SCRIPTED, family, here, lab
-from standin import StandIn, say
+from standin import Http, StandIn, say
 
 from lab.core.errors import BadInput
 from lab.engine.executors.ray.cluster import cluster_ray
@@ -128,17 +128,19 @@ def test_auto_names_apparmor_and_a_broken_config(refused_bwrap, monkeypatch, tmp
     assert ["config.json" in told[0], "AppArmor" in told[1]] == [True, True]
 
 
-def test_accented_names_in_an_ascii_locale(sandbox, tmp_path):
+def test_a_run_on_ray_takes_accented_names_in_an_ascii_locale_and_a_proxy_gets_none_of_its_calls(sandbox, tmp_path):
+    kinds.prepare(sandbox, [find("prompt")], print)  # the proxy below leads to no package index
     (folder := tmp_path / "été").mkdir()
     (folder / "café.yaml").write_text(GREETING.document.text)
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     given = ["--framework", "prompt", "--model", SCRIPTED, "--scenarios", "café.yaml", "--seeds", 1, "--json"]
 
-    with StandIn(hello) as server:
+    with StandIn(hello) as server, StandIn(lambda _: Http(502)) as proxy:
+        through = {"http_proxy": proxy.url.removesuffix("/v1"), "no_proxy": "", "NO_PROXY": ""}
         where = ["--sandbox", sandbox, "--base-url", server.url, "--out", "résumé.db"]
-        done = lab("ablate", *given, *where, cwd=folder, env=ascii_only)
+        done = lab("ablate", *given, *where, cwd=folder, env=ascii_only | through)
 
-    assert done.returncode == 0, done.stderr
+    assert (done.returncode, proxy.seen) == (0, []), done.stderr
     assert json.loads(done.stdout)["conditions"][0]["overall"]["on"] == 1
     assert here("report", folder / "résumé.db").returncode == 0
 

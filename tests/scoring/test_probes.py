@@ -278,8 +278,8 @@ def test_lab_probe_takes_its_model_from_the_run_and_leaves_the_episodes_alone(be
     assert "Did you mean 'repair-case'" in here("probe", out, "--family", "repair-cas").stderr
 
 
-def test_calibration_names_each_scripted_agent_rightly(sandbox):
-    done = lab("check", "--calibrate", "--sandbox", sandbox)
+def test_calibration_names_each_scripted_agent_rightly(bench):
+    done = bench.lab("check", "--calibrate", "--sandbox", bench.sandbox, slots=2)
 
     assert done.returncode == 0, done.stdout + done.stderr
     table = [" ".join(line.split()) for line in done.stdout.splitlines() if line.rstrip().endswith(" ok")]

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 import pytest
-from harness import lab
+from harness import here
 from scripted import Request
 from standin import call, say
 
@@ -17,7 +17,7 @@ def roles(files):
 
 
 def test_every_shipped_family_is_sound():
-    done = lab("check")
+    done = here("check")
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.startswith(f"{len(load(list(suites())))} of ")
@@ -105,7 +105,7 @@ def test_the_curves_have_a_point_for_each_level(bench, suite, curve, points, hea
     assert [(at, row["on"], row["pairs"], row["incomplete"]) for at, row in rows.items()] == [
         (at, 1, 8, False) for at in points
     ]
-    assert heading in lab("report", ran.path).stdout
+    assert heading in here("report", ran.path).stdout
 
 
 def test_retention_falls_along_the_curve_when_a_store_overflows(bench):

@@ -6,10 +6,11 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import chdir, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from unittest.mock import patch
 
 from standin import StandIn
 
@@ -47,14 +48,16 @@ def family(text="", **keys):
 
 
 def lab(*arguments, cwd=None, env=None, command=(LAB,)):
+    """As a child process. A run then starts Ray and imports LiteLLM, which takes a quarter of a minute."""
     arguments = [*command, *map(str, arguments)]
     return subprocess.run(arguments, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, check=False)
 
 
-def here(*arguments, engine=None):
+def here(*arguments, cwd=None, env=None, engine=None):
     """The `lab` command in this process, which spares the seconds that its imports take."""
     out, err, status = io.StringIO(), io.StringIO(), 0
-    with redirect_stdout(out), redirect_stderr(err):
+    variables = patch.dict(os.environ, env) if env else nullcontext()
+    with chdir(cwd or "."), variables, redirect_stdout(out), redirect_stderr(err):
         try:
             main(Invocation(list(map(str, arguments)), engine))
         except SystemExit as ended:
@@ -108,9 +111,9 @@ class Bench:
         results = [event.result for event in events if isinstance(event, ResultSaved)]
         return Ran(path, [result for result in results if isinstance(result, EpisodeResult)], provider.seen)
 
-    def lab(self, *arguments):
-        """The `lab` command, with one episode at a time in this process."""
-        return here(*arguments, engine=Engine(self.executor, concurrency=1))
+    def lab(self, *arguments, slots=1, **where):
+        """The `lab` command, with `slots` episodes at a time in this process."""
+        return here(*arguments, engine=Engine(self.executor, concurrency=slots), **where)
 
     def without(self, framework_name, snapshot, record):
         """The snapshot after the driver has removed a record."""

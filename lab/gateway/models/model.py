@@ -286,6 +286,8 @@ class _Needs(NamedTuple):
 
 
 _MISSING_KEYS = """
+import gc
+gc.disable()  # the import makes many objects and little garbage
 import json, os, sys, litellm
 provider = sys.argv[1].partition("/")[0] if "/" in sys.argv[1] else "openai"
 needs = None
@@ -294,7 +296,8 @@ if provider in litellm.provider_list:
     for name in [name for name in os.environ if "_" in name and not name.startswith("LITELLM_")]:
         del os.environ[name]
     needs.append(litellm.validate_environment(sys.argv[1])["missing_keys"])
-print(json.dumps(needs))
+print(json.dumps(needs), flush=True)
+os._exit(0)
 """
 
 
