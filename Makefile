@@ -3,7 +3,7 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11,$(
 	$(name) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null && echo $(name))) python3)
 BIN := .venv/bin
 
-.PHONY: install quickstart test test-openclaw chaos bench lint schema pins
+.PHONY: install quickstart test test-quick test-openclaw chaos bench lint schema pins
 
 install: .venv/installed
 
@@ -21,6 +21,9 @@ quickstart: install
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-quick: install
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow'
 
 # These three are too slow for CI.
 test-openclaw: install
