@@ -132,15 +132,17 @@ def test_a_dry_run_counts_and_prices_without_a_key_or_a_file(tmp_path):
 
 
 @pytest.mark.parametrize("key", ["max_cost", "Max-Tokens"])
-def test_an_empty_budget_in_a_study_is_refused_unless_a_flag_gives_it(tmp_path, key):
+def test_an_empty_budget_in_a_study_is_warned_of_unless_a_flag_gives_it(tmp_path, key):
     study, head = tmp_path / "study.yaml", "framework: prompt\nmodel: minimax\nscenarios: quick\nsandbox: process\n"
     study.write_text(f"{head}{key}:  # from $BUDGET\n")
 
-    refused(here("ablate", study, "--dry-run"), "study.yaml:5:", f"`{key}` has no value")
+    done = here("ablate", study, "--dry-run")
 
-    assert here("ablate", study, "--dry-run", f"--{key.lower().replace('_', '-')}", 5).returncode == 0
+    assert done.returncode == 0 and "study.yaml:5:" in done.stderr and f"`{key}` has no value" in done.stderr
+
+    assert not here("ablate", study, "--dry-run", f"--{key.lower().replace('_', '-')}", 5).stderr
     study.write_text(f"{head}{key}: null\n")
-    assert here("ablate", study, "--dry-run").returncode == 0
+    assert not here("ablate", study, "--dry-run").stderr
 
 
 def test_the_version_needs_no_command():

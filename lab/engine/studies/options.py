@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -47,12 +47,12 @@ def _without_credentials(spec: str) -> str:
     return f"{parts[0]}@{parts[1].without_credentials()}{parts[2]}" if parts else spec
 
 
-def _refuse_empty_budget(document: Document, flags: dict[str, Any]) -> None:
-    """Any other empty key takes its default. Here that would spend without limit, as after an unset shell variable."""
+def _empty_budgets(document: Document, flags: dict[str, Any]) -> Iterator[str]:
+    """An empty key takes its default. Here that spends without limit, and may come of an unset shell variable."""
     for key, value in document.data.items():
         is_empty = value is None and not re.search(rf"""{re.escape(key)}["']?\s*:\s*(null|~)""", document.text)
         if is_empty and fold(key) in {"max_cost", "max_tokens"} - flags.keys():
-            raise document.error([key], f"`{key}` has no value. Give it a number, or remove the line for no budget.")
+            yield f"Warning: {document.error([key], f'`{key}` has no value, so it sets no limit. Give it a number.')}"
 
 
 class Pins(Form):
@@ -88,20 +88,27 @@ class StudyOptions(Form):
     ray: str | None = None
     out: Text | None = None
     pins: Pins | None = None
+    _warnings: tuple[str, ...] = ()
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self._warnings
 
     @classmethod
     def read(cls, path: Path | None, flags: dict[str, Any]) -> Self:
         """A flag wins over the file. The file's paths are relative to the file."""
-        written = {}
+        written, warnings = {}, list[str]()
         if path:
             written = (document := Document.read(path)).validate(cls)._beside(path.parent)
-            _refuse_empty_budget(document, flags)
+            warnings += _empty_budgets(document, flags)
         try:
-            return cls.model_validate(written | flags)
+            options = cls.model_validate(written | flags)
         except ValidationError as error:
             first = error.errors()[0]
             flag = str(first["loc"][0]).replace("_", "-")
             raise BadInput(f"--{flag} cannot be {first['input']!r}. {first['msg']}.") from None
+        options._warnings = tuple(warnings)
+        return options
 
     def _beside(self, folder: Path) -> dict[str, Any]:
         shipped = {*registry.known(), *loading.known(), *suites(), *known_suites(), *profiles()}

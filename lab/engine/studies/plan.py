@@ -33,6 +33,8 @@ def plan(options: StudyOptions, say: Say, dry_run: bool = False) -> StudyPlan:
     for key, example in {"framework": "hermes", "model": "minimax"}.items():
         if not getattr(options, key):
             raise BadInput(f"Missing option --{key}. Add one, as in --{key} {example}. `lab list` shows them.")
+    for warning in options.warnings:
+        say(warning)
     unbuilt: dict[str, str] = {}
     variants = study.vary(loading.load(options.intervention), options.vary)
     crossed = study.cross(options.framework, options.model, options.base_url, variants, unbuilt, say)
