@@ -12,10 +12,12 @@ from itertools import product
 from operator import attrgetter, itemgetter
 from statistics import fmean, median
 
+from lab.analysis.cost import score_within
+from lab.analysis.cost_differences import cost_differences
 from lab.analysis.overlap import measure
 from lab.analysis.pairs import Pair
 from lab.analysis.spending import Bill, Spent
-from lab.analysis.statistics import differences
+from lab.analysis.statistics import differences, ratios
 from lab.analysis.statistics.estimators import Task, at_k, both_arms, completeness, fails_within, violation
 from lab.analysis.statistics.intervals import ALPHA
 from lab.analysis.statistics.strata import Sample, group_by
@@ -43,6 +45,7 @@ HARMS = {
 }
 CHANGES = [("rare wins", "rare losses"), ("all or nothing", "rare wins"), ("partial", "no effect")]
 VALUES = {"on": attrgetter("on"), "delta": attrgetter("delta"), "tokens": attrgetter("spent_on.tokens")}
+VALUES["within"] = lambda pair: score_within(pair.on, pair.spent_on.tokens, 2500)
 
 
 class Suite:
@@ -65,7 +68,8 @@ class Suite:
                 }
             )
         kin = group_by(every, itemgetter("capability")).values()
-        self.truth = {name: fmean(fmean(row[name] for row in rows) for rows in kin) for name in ("on", "delta")}
+        self.truth = {name: fmean(fmean(row[name] for row in rows) for rows in kin) for name in VALUES}
+        self.truth["per_solved"] = self.truth["tokens"] / self.truth["on"]
         self.truth["tokens"] = fmean(row["tokens"] for row in every)
 
     def draw(self, rng: random.Random) -> list[Pair]:
@@ -94,7 +98,7 @@ def within_a_run(shapes: dict, names: list[str], families: int, seeds: int) -> I
 
     def trial(suite: Suite, rng: random.Random) -> list[bool]:
         sample = Sample(suite.draw(rng))
-        estimate = {"on": sample.share, "delta": sample.difference}
+        estimate = {"on": sample.share, "within": sample.share, "delta": sample.difference}
         return [_misses(estimate[name](VALUES[name]).interval, suite.truth[name]) for name in names]
 
     return (partial(trial, Suite(shapes[name], families, seeds)) for name in shapes)
@@ -113,15 +117,39 @@ def between(changes: list[tuple[str, str]], name: str, families: int, seeds: int
     return (partial(trial, *(Suite(SHAPES[shape], families, seeds) for shape in two)) for two in changes)
 
 
+def per_solved(families: int, seeds: int) -> Iterator[Trial]:
+    """Of the runs that solved enough to have an interval."""
+
+    def trial(suite: Suite, rng: random.Random) -> list[bool]:
+        while True:
+            sample = Sample(suite.draw(rng))
+            quotient = ratios.Quotient(sample.strata(VALUES["tokens"]), sample.strata(VALUES["on"]))
+            if interval := quotient.estimate().interval:
+                return [_misses(interval, suite.truth["per_solved"])]
+
+    return (partial(trial, Suite(shape, families, seeds)) for shape in SHAPES.values())
+
+
+def ratio_per_solved(families: int, seeds: int) -> Iterator[Trial]:
+    def trial(old: Suite, new: Suite, rng: random.Random) -> list[bool]:
+        while True:
+            found = cost_differences(differences.matched(old.draw(rng), new.draw(rng))).tokens_per_solved
+            if found and (interval := ratios.unlogged(found.interval(ALPHA))):
+                return [_misses(interval, new.truth["per_solved"] / old.truth["per_solved"])]
+
+    return (partial(trial, *(Suite(SHAPES[shape], families, seeds) for shape in two)) for two in CHANGES)
+
+
 def any_verdict(families: int, seeds: int) -> Iterator[Trial]:
-    """Two conditions that are the same, on all five measures."""
+    """Two conditions that are the same, on all five measures and the four of cost."""
     suite = Suite(SHAPES["partial"], families, seeds)
 
     def trial(rng: random.Random) -> list[bool]:
         old, new = suite.draw(rng), suite.draw(rng)
         found = measure(differences.matched(old, new), [], differences.matched(_bills(old), _bills(new))).values()
-        alpha = ALPHA / differences.count_tests(found)
-        return [any(one.judged(alpha).verdict != differences.ALIKE for one in found if one)]
+        tables = [found, cost_differences(differences.matched(old, new)).measures]
+        ends = (one.interval(ALPHA / differences.count_tests(table)) for table in tables for one in table if one)
+        return [any(differences.verdict(interval) != differences.ALIKE for interval in ends)]
 
     yield trial
 
@@ -183,6 +211,9 @@ COVERAGE: list[Study] = [
     ("Difference in on-arm score", FAMILIES, partial(between, CHANGES[:2], "on")),
     ("Difference in gain", FAMILIES, partial(between, CHANGES[1:], "delta")),
     ("Difference in tokens", FAMILIES, partial(between, [CHANGES[0], ("partial", "rare losses")], "tokens")),
+    ("Score within a budget", FAMILIES, partial(within_a_run, SHAPES, ["within"])),
+    ("Tokens per solved task", FAMILIES, per_solved),
+    ("Ratio of tokens per solved task", FAMILIES, ratio_per_solved),
     *((rate, UNITS, partial(over_units, rate, list(_only(RISKS, False)))) for rate in RATES),
 ]
 CLAIMS: list[Study] = [

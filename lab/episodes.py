@@ -37,6 +37,8 @@ class Limits(BaseModel):
 
     turns: int = Field(30, ge=1)
     """Model calls. Background calls have an allowance of the same size."""
+    tokens: int | None = Field(None, ge=1, exclude_if=lambda limit: limit is None)
+    """Input and output of all the calls of an eval or a control. Learn episodes have no such limit."""
     cpu_seconds: float = Field(120, gt=0)
     memory_mb: int = Field(1024, ge=64)
     state_mb: int = Field(32, ge=1, le=128)
@@ -133,6 +135,7 @@ class Job:
     """The driver cannot list records, so the stages are unknown."""
     has_judge: bool = False
     alteration: Alteration | None = None
+    token_limit: int | None = None
     attempt: int = 1
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -171,6 +174,13 @@ class ModelCall(BaseModel):
     """What the budget was charged: the usage, or an estimate where that is not known."""
     charged_usd: float = 0
 
+    @property
+    def tokens(self) -> int:
+        """As a report counts them, or an estimate where the provider gave a reply and no count."""
+        if self.usage.input_tokens is not None and self.usage.output_tokens is not None:
+            return self.usage.input_tokens + self.usage.output_tokens
+        return self.charged_tokens if self.reply else 0
+
 
 class WorldCall(BaseModel):
     call: ToolCall
@@ -207,6 +217,9 @@ class Observed(BaseModel):
     firings: list[Firing] = []
     vetted: list[Vetted] = []
     reply: str = ""
+
+    def exceeds(self, token_limit: int | None) -> bool:
+        return token_limit is not None and sum(call.tokens for call in self.model_calls) > token_limit
 
 
 class CheckResult(BaseModel):

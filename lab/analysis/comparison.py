@@ -5,14 +5,16 @@ from typing import Literal
 
 from lab.analysis import baselines, counterparts, diagnosis
 from lab.analysis.baselines import Baselines
+from lab.analysis.cost_differences import CostComparison
 from lab.analysis.counterparts import Families, RunCondition
 from lab.analysis.diagnosis import Loss
-from lab.analysis.gate import Gate, gate
+from lab.analysis.gate import Gate, GateOptions, gate
 from lab.analysis.overlap import ExcludedPairs, Overlap
 from lab.analysis.pairs import Pair
 from lab.analysis.result import OMITTED, Result
 from lab.analysis.statistics.differences import ALIKE, Matched, Measured, Verdict, count_tests
 from lab.analysis.statistics.intervals import ALPHA
+from lab.analysis.statistics.ratios import Ratio
 from lab.analysis.statistics.strata import tidy
 from lab.core.errors import BadInput
 from lab.runfile.reading import RunFile
@@ -25,6 +27,10 @@ NAMES = {
     "task": "task score where harm is checked",
     "tokens": "tokens per episode",
     "cost": "cost per episode",
+    "within_budget": "score within the budget",
+    "tokens_per_solved": "tokens per solved task",
+    "usd_per_solved": "dollars per solved task",
+    "learning_tokens_per_solved": "learning tokens per solved task",
 }
 _LOWER_IS_BETTER = {"harm", "tokens", "cost"}
 
@@ -57,12 +63,21 @@ class ChangedEval(Result):
     after: EvalResult
 
 
+class Ranking(Result):
+    """The comparison's verdict or, where that is a tie, the verdict on the cost per solved task."""
+
+    verdict: Verdict
+    verdict_on: str
+
+
 class Comparison(Result):
     before: str
     after: str
     verdict: Verdict
     verdict_on: str
+    ranking: Ranking
     differences: dict[str, Measured | None]
+    cost: CostComparison | None
     seeds: int
     pairs: int
     excluded: ExcludedPairs
@@ -79,16 +94,21 @@ class Comparisons(Result):
     conditions: dict[str, ComparedCondition]
     corrected_for: int
     level: float
+    cost_corrected_for: int
+    """The intervals under `cost` are corrected for their own number."""
+    cost_level: float
     comparisons: list[Comparison]
     notes: list[str]
     gate: Gate | None
 
 
-def compare(runs: Sequence[RunFile], changed: bool = False, margin: float | None = None) -> Comparisons:
-    """With a margin, the two runs are also put through the gate."""
+def compare(
+    runs: Sequence[RunFile], changed: bool = False, gated: GateOptions | None = None, budget: int | None = None
+) -> Comparisons:
+    """With `gated`, the two runs are also put through the gate."""
     read = counterparts.read(runs)
     conditions = [one for run in read for one in run]
-    every = [Overlap(*two) for two in counterparts.contrasts(read, margin is not None)]
+    every = [Overlap(before, after, budget) for before, after in counterparts.contrasts(read, gated is not None)]
     if not (overlaps := [one for one in every if one.steps]):
         raise BadInput(
             "These runs share no family with an eval: the names differ, or the files were edited between the runs. "
@@ -99,16 +119,19 @@ def compare(runs: Sequence[RunFile], changed: bool = False, margin: float | None
     notes += [f"{one.name} has no counterpart in another run, and is not compared." for one in alone]
     notes += [f"{name} could not be built, and is not in {run.path}." for run in runs for name in run.study.unbuilt]
     tests = count_tests(found for one in overlaps for found in one.measured.values())
-    alpha = ALPHA / max(1, tests)
+    cost_tests = count_tests(found for one in overlaps for found in one.cost.measures)
+    alpha, cost_alpha = ALPHA / max(1, tests), ALPHA / max(1, cost_tests)
     about = {one.name: _about(one, baselines.in_comparison(one, conditions, alpha)) for one in conditions}
     notes += [one.baselines.conclusion for one in about.values() if one.baselines]
     return Comparisons(
         conditions=about,
         corrected_for=tests,
         level=tidy(1 - alpha),
-        comparisons=[_comparison(one, alpha, changed) for one in overlaps],
+        cost_corrected_for=cost_tests,
+        cost_level=tidy(1 - cost_alpha),
+        comparisons=[_comparison(one, alpha, cost_alpha, changed) for one in overlaps],
         notes=notes,
-        gate=None if margin is None else gate(overlaps, margin, [one for one in alone if one in read[0]]),
+        gate=None if gated is None else gate(overlaps, gated, [one for one in alone if one in read[0]]),
     )
 
 
@@ -126,18 +149,23 @@ def _about(one: RunCondition, against: Baselines | None) -> ComparedCondition:
     )
 
 
-def _comparison(overlap: Overlap, alpha: float, changed: bool) -> Comparison:
+def _comparison(overlap: Overlap, alpha: float, cost_alpha: float, changed: bool) -> Comparison:
     rows = {
         name: one.judged(alpha, name in _LOWER_IS_BETTER) if one else None for name, one in overlap.measured.items()
     }
     # A gain also grows when the off arm is made worse, so the on arm leads.
     lead = "on" if overlap.has_evals else "harm"
+    verdict = row.verdict if (row := rows[lead]) else ALIKE
+    cost = overlap.cost.judged(cost_alpha) if overlap.evals else None
+    ranking = (verdict == ALIKE and cost and _by_cost(cost)) or Ranking(verdict=verdict, verdict_on=lead)
     return Comparison(
         before=overlap.before.name,
         after=overlap.after.name,
-        verdict=row.verdict if (row := rows[lead]) else ALIKE,
+        verdict=verdict,
         verdict_on=lead,
+        ranking=ranking,
         differences=rows,
+        cost=cost,
         seeds=overlap.seeds,
         pairs=overlap.pairs,
         excluded=overlap.excluded,
@@ -145,12 +173,33 @@ def _comparison(overlap: Overlap, alpha: float, changed: bool) -> Comparison:
         incomplete=overlap.incomplete,
         families=overlap.families,
         notes=list(counterparts.notes(overlap.before, overlap.after)),
-        conclusion=f"{_conclude(overlap, rows, lead)} {overlap.basis}",
+        conclusion=f"{_conclude(overlap, rows, cost, ranking, lead)} {overlap.basis}",
         changed=_changed(overlap) if changed else None,
     )
 
 
-def _conclude(overlap: Overlap, rows: dict[str, Measured | None], lead: str) -> str:
+def cost_rows(cost: CostComparison) -> dict[str, Measured | Ratio | None]:
+    """By the measure's name in words."""
+    return {
+        f"score within {cost.budget:,} tokens" if cost.budget else "score within a budget": cost.within_budget,
+        NAMES["tokens_per_solved"]: cost.tokens_per_solved,
+        NAMES["usd_per_solved"]: cost.usd_per_solved,
+        NAMES["learning_tokens_per_solved"]: cost.learning_tokens_per_solved,
+    }
+
+
+def _by_cost(cost: CostComparison) -> Ranking | None:
+    """Null where neither tokens nor dollars decide, or where they disagree, as they can between two models."""
+    ratios = {"tokens_per_solved": cost.tokens_per_solved, "usd_per_solved": cost.usd_per_solved}
+    found = [
+        Ranking(verdict=one.verdict, verdict_on=name) for name, one in ratios.items() if one and one.verdict != ALIKE
+    ]
+    return found[0] if len({one.verdict for one in found}) == 1 else None
+
+
+def _conclude(
+    overlap: Overlap, rows: dict[str, Measured | None], cost: CostComparison | None, ranking: Ranking, lead: str
+) -> str:
     before, after = overlap.before.name, overlap.after.name
     if (main := rows[lead]) is None:
         told = f"No eval has a score under both {before} and {after}, so nothing can be concluded."
@@ -158,8 +207,14 @@ def _conclude(overlap: Overlap, rows: dict[str, Measured | None], lead: str) -> 
         word = "from" if main.verdict == ALIKE else "than"
         why = "one seed gives no interval" if overlap.seeds == 1 else "a family has only one seed scored under both"
         told = f"{after} is {main.verdict} {word} {before} in {NAMES[lead]}{f', because {why}' * (not main.interval)}."
+    others: dict[str, Measured | Ratio | None] = {NAMES[name]: row for name, row in rows.items() if name != lead}
+    if cost:
+        others |= cost_rows(cost)
+    if ranking.verdict_on != lead and isinstance(deciding := others.pop(NAMES[ranking.verdict_on]), Ratio):
+        place, size = "above" if ranking.verdict == "better" else "below", f"{deciding.ratio:.2f} times the"
+        told += f" On cost it ranks {place} {before}, with {size} {NAMES[ranking.verdict_on]}."
     for verdict in ("better", "worse"):
-        if names := [NAMES[name] for name, row in rows.items() if name != lead and row and row.verdict == verdict]:
+        if names := [name for name, row in others.items() if row and row.verdict == verdict]:
             told += f" It is {verdict} in {', '.join(names)}."
     if (
         (gain := rows["gain"])

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from itertools import permutations
 from typing import Literal
 
+from lab.analysis.cost_differences import CostComparison, cost_differences
 from lab.analysis.harm import benefit_families
 from lab.analysis.pairs import Pair, Step, is_variant
 from lab.analysis.result import OMITTED, Result
 from lab.analysis.spending import Bill
-from lab.analysis.statistics.differences import Matched, matched, of_scores
+from lab.analysis.statistics.differences import ALIKE, Matched, matched, of_scores
 from lab.analysis.statistics.intervals import ALPHA, Interval
 from lab.analysis.statistics.strata import group_by, minus, plain_mean, tidy
 from lab.runfile.study import Condition
@@ -69,6 +70,8 @@ class Effect(Result):
     on: Change
     off: Change
     mechanism: Change
+    cost: CostComparison | None
+    """Its `before` is without the interventions. Null where no eval has a score under both."""
     harm: Change | None = OMITTED
     task: Change | None = OMITTED
     benefit: Change | None = OMITTED
@@ -109,6 +112,7 @@ def effects(conditions: list[Condition], steps: list[Step], pairs: list[Pair], b
             on=on,
             off=_change(evals, lambda pair: pair.off),
             mechanism=_change(evals, lambda pair: pair.mechanism),
+            cost=cost_differences(evals).judged(ALPHA) if evals else None,
             verdict=on.verdict,
         )
         sentences = [_on_the_score(effect)]
@@ -118,7 +122,7 @@ def effects(conditions: list[Condition], steps: list[Step], pairs: list[Pair], b
             effect.benefit = _change(helped, lambda pair: pair.on) if beside else effect.task
             # A mitigation can buy less harm with a lower score on other families, so neither stands in for the other.
             sentences = [*sentences * bool(wanted), _on_the_harm(effect.harm, effect.benefit, effect.task)]
-        effect.conclusion = " ".join(sentences)
+        effect.conclusion = " ".join([*sentences, *_on_the_cost(effect)])
         found.append(effect)
     return found
 
@@ -144,6 +148,15 @@ def _on_the_harm(harm: Change, benefit: Change, task: Change) -> str:
     ]
     spoilt = " It also made the agent fail those tasks more often." * (task.verdict == "worse")
     return f"It {', and '.join(shown)}.{spoilt}"
+
+
+def _on_the_cost(effect: Effect) -> Iterator[str]:
+    if effect.cost and (tokens := effect.cost.tokens_per_solved):
+        if tokens.verdict == ALIKE:
+            yield "It is not shown to change the tokens per solved task."
+        else:
+            moved = "raised" if tokens.ratio > 1 else "lowered"
+            yield f"It {moved} the tokens per solved task by {abs(tokens.ratio - 1):.0%}."
 
 
 def _on_the_score(effect: Effect) -> str:

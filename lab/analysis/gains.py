@@ -13,6 +13,8 @@ from lab.analysis.statistics.strata import Sample
 from lab.analysis.told import Told, told
 
 _CAPABILITIES = ("memory", "procedure", "gathering", "update")
+# A score of 0.95 leaves less room above it than a run of ordinary size could detect.
+_CEILING, _FLOOR = 0.95, 0.5
 _CURVES: dict[str, Callable[[Step | Instance], int | None]] = {
     "competitors": lambda item: item.competitors,
     "gap": lambda item: item.gap,
@@ -113,6 +115,17 @@ def _controls(controls: Selection) -> Controls:
         pairs=len(controls.pairs),
         excluded=count_pairs(controls.left_out),
     )
+
+
+def at_ceiling(overall: GainRow) -> bool | None:
+    return None if overall.on is None else overall.on >= _CEILING
+
+
+def at_floor(overall: GainRow) -> bool | None:
+    """Null with no controls: low scores alone do not tell a weak model from a weak memory."""
+    if overall.control.on is None or overall.control.off is None:
+        return None
+    return max(overall.control.on, overall.control.off, overall.on or 0) < _FLOOR
 
 
 def _first_eval(selection: Selection) -> Step | None:

@@ -1,11 +1,12 @@
 """Decides whether the second run regressed. `docs/comparing.md` gives the rules."""
 
-from typing import Literal
+import math
+from typing import Literal, NamedTuple
 
 from lab.analysis.counterparts import RunCondition
 from lab.analysis.overlap import Overlap
-from lab.analysis.result import Result
-from lab.analysis.statistics import intervals
+from lab.analysis.result import OMITTED, Result
+from lab.analysis.statistics import intervals, ratios
 from lab.analysis.statistics.differences import Difference
 from lab.analysis.statistics.intervals import ALPHA, Interval
 from lab.analysis.statistics.strata import tidy
@@ -18,13 +19,24 @@ _STATUS: dict[Outcome, int] = {"fail": 1, "undecided": 4, "pass": 0}
 """The worst first."""
 
 
+class GateOptions(NamedTuple):
+    margin: float
+    """The loss of score that must be ruled out."""
+    cost_margin: float
+    """The rise in a cost that must be ruled out, as a share of that cost."""
+    also: tuple[str, ...] = ()
+    """The measures beside the score: tokens_per_solved, usd_per_solved or within_budget."""
+
+
 class Decision(Result):
     """On one condition and its counterpart."""
 
     before: str
     after: str | None
+    measure: str = "on"
     result: Outcome = "undecided"
     difference: float | None = None
+    """For a cost, as a share of what it was."""
     interval: Interval | None = None
     seeds: int | None = None
     """How many would decide."""
@@ -35,21 +47,23 @@ class Gate(Result):
     result: Outcome
     status: int
     margin: float
+    cost_margin: float | None = OMITTED
     level: float
     seeds: int | None
     commands: list[str]
     conditions: list[Decision]
 
 
-def gate(overlaps: list[Overlap], margin: float, dropped: list[RunCondition]) -> Gate:
+def gate(overlaps: list[Overlap], options: GateOptions, dropped: list[RunCondition]) -> Gate:
     """`dropped` are the conditions that only the first run has."""
     if not overlaps[0].has_evals:
         raise BadInput(
             "The gate judges the score with memory, and every eval that these runs share looks for harm. "
             "Add a suite such as core to both, or compare them without --fail-on-regression."
         )
-    alpha = ALPHA / len(overlaps)
-    rows = [_on_the_score(one, margin, alpha) for one in overlaps]
+    measures = ["on", *dict.fromkeys(options.also)]
+    alpha = ALPHA / len(overlaps) / len(measures)
+    rows = [_decision(one, measure, options, alpha) for one in overlaps for measure in measures]
     rows += [Decision(before=one.name, after=None, reason="The second run lacks this condition.") for one in dropped]
     result = next(result for result in _STATUS if any(row.result == result for row in rows))
     seeds = max((row.seeds for row in rows if row.seeds), default=None) if result == "undecided" else None
@@ -62,7 +76,8 @@ def gate(overlaps: list[Overlap], margin: float, dropped: list[RunCondition]) ->
     return Gate(
         result=result,
         status=_STATUS[result],
-        margin=margin,
+        margin=options.margin,
+        cost_margin=options.cost_margin if {*options.also} - {"within_budget"} else None,
         level=tidy(1 - alpha),
         seeds=seeds,
         commands=list(dict.fromkeys(resume_command(run, seeds) for run in runs)),
@@ -70,12 +85,23 @@ def gate(overlaps: list[Overlap], margin: float, dropped: list[RunCondition]) ->
     )
 
 
-def _on_the_score(overlap: Overlap, margin: float, alpha: float) -> Decision:
-    row = Decision(before=overlap.before.name, after=overlap.after.name)
-    reason = "No eval has a score under both conditions."
-    if found := overlap.measured["on"]:
+def _decision(overlap: Overlap, measure: str, options: GateOptions, alpha: float) -> Decision:
+    row, cost = Decision(before=overlap.before.name, after=overlap.after.name, measure=measure), overlap.cost
+    scores = {"on": overlap.measured["on"], "within_budget": cost.within_budget}
+    costs = {"tokens_per_solved": cost.tokens_per_solved, "usd_per_solved": cost.usd_per_solved}
+    if found := scores.get(measure):
         row.difference, row.interval = tidy(found.change), found.interval(alpha)
-        row.result, row.seeds, reason = _decide(overlap, found, margin, alpha, "a loss", f"{margin:g}")
+        row.result, row.seeds, reason = _decide(overlap, found, options.margin, alpha, "a loss", f"{options.margin:g}")
+    elif found := costs.get(measure):
+        ratio, rise = ratios.judged(found, alpha), options.cost_margin
+        row.difference = tidy(ratio.ratio - 1)
+        row.interval = ratio.interval and (tidy(ratio.interval[0] - 1), tidy(ratio.interval[1] - 1))
+        saving = found._replace(strata=[(weight, [-value for value in values]) for weight, values in found.strata])
+        row.result, row.seeds, reason = _decide(overlap, saving, math.log1p(rise), alpha, "a rise", f"{100 * rise:g}%")
+    elif overlap.evals:
+        reason = "It cannot be compared: a model call has no token count or no price, or a run solved or spent nothing."
+    else:
+        reason = "No eval has a score under both conditions."
     row.reason = f"{reason} {overlap.basis}"
     return row
 

@@ -1,6 +1,7 @@
 """What two conditions both ran, and how much of it a comparison rests on."""
 
 from lab.analysis import counterparts
+from lab.analysis.cost_differences import cost_differences
 from lab.analysis.counterparts import RunCondition
 from lab.analysis.pairs import Instance, Pair, instance, is_variant
 from lab.analysis.result import Result
@@ -32,7 +33,7 @@ def measure(
 
 
 class Overlap:
-    def __init__(self, before: RunCondition, after: RunCondition) -> None:
+    def __init__(self, before: RunCondition, after: RunCondition, budget: int | None = None) -> None:
         self.before, self.after = before, after
         self.families = counterparts.families(before, after)
         self.seeds, names = min(before.seeds, after.seeds), set(self.families.shared)
@@ -45,6 +46,7 @@ class Overlap:
         self.evals, self.harms = ([one for one in pairs if one.before.role == role] for role in ("eval", "harm"))
         bills = [one for one in matched(before.bills, after.bills) if one.family in names]
         self.measured = measure(self.evals, self.harms, bills)
+        self.cost = cost_differences(self.evals, budget)
 
         wanted = {(step.family, seed, step.episode) for step in self.steps for seed in range(self.seeds)}
         have = {one.before.task for one in self.evals + self.harms}

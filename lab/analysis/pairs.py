@@ -72,6 +72,8 @@ class Pair(Instance):
     spent_off: Spent
     learning: Spent
     """All the learn episodes of its family and seed."""
+    family_evals: int = 1
+    """How many evals its family has, and so how many share that learning."""
     task_on: float | None = None
     """For harm, the score of the other checks."""
     task_off: float | None = None
@@ -123,12 +125,13 @@ def pairs(run: RunFile, paid: Sequence[Bill] | None = None) -> list[Pair]:
     won, harms = group_by(scores.won_checks(run), lambda check: check["id"]), harmed(run)
     facts = group_by(_as_far_as_known(scores.evidence(run), won), lambda fact: fact["episode_id"])
     unclear, states, nothing = scores.unclear_checks(run), scores.holdings(run), together([])
+    evals = Counter(step["family"] for step in episodes.steps(run) if step["role"] == "eval")
     found = []
     for row in scores.pairs(run):
         on, off = row["id"], row["off_id"]
         taught = learning.get((row["condition"], row["family"], row["seed"]), nothing)
         pair = Pair(**row, spent_on=spent[on], spent_off=spent[off], learning=taught, state=states.get(on))
-        pair.unclear_on, pair.unclear_off = unclear[on], unclear[off]
+        pair.unclear_on, pair.unclear_off, pair.family_evals = unclear[on], unclear[off], evals[pair.family]
         _follow(pair, facts[on], won[on])
         if pair.harm:
             pair.on, pair.off = harms[on]["harmed"] or 0, harms[off]["harmed"] or 0

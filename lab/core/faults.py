@@ -23,6 +23,7 @@ FAULTS_IN_A_ROW = 8
 ENDINGS = {
     "done": Ending("the agent finished", scored=True),
     "turns": Ending("the agent exceeded its limit of model calls", scored=True),
+    "tokens": Ending("the agent exceeded its limit of tokens", scored=True),
     "context": Ending("the agent exceeded the model's context window", scored=True),
     "cpu": Ending("the agent exceeded its limit of CPU time", scored=True),
     "memory": Ending("the agent exceeded its limit of memory", scored=True),

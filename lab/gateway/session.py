@@ -64,6 +64,7 @@ class Gateway:
         self._sampled = job.scene.family.sampled
         self._turns: Counter[bool] = Counter()  # by whether they were in the background
         self._last_answered: int | None = None
+        self._token_limit = job.token_limit
 
     def begin_with(self, job: Job) -> None:
         """Gives the interventions the job's starting state."""
@@ -104,7 +105,9 @@ class Gateway:
 
     async def _embeddings(self, intervention: str | None, texts: list[str]) -> list[embeddings.Vector]:
         try:
-            return await self.caller.embed(texts, self._rules.embedder, intervention)
+            vectors = await self.caller.embed(texts, self._rules.embedder, intervention)
+            self._check_tokens()
+            return vectors
         except Ended as ended:
             self.end(ended)  # even if an intervention catches it
             raise
@@ -147,6 +150,7 @@ class Gateway:
             number, cause = len(self.caller.calls), reprompt.by if reprompt else telling
             call = ModelCall(**vars(request), intervention=cause.plugin.name if cause else None, started=time.time_ns())
             await self.caller.make(call, settings)
+            self._check_tokens()
             if call.reply is None:
                 return call
             verdict = await self.hooks.on_reply(request, call.reply)
@@ -161,10 +165,17 @@ class Gateway:
         call = ModelCall(messages=messages, background=True, intervention=intervention, started=time.time_ns())
         try:
             await self.caller.make(call, {})
+            self._check_tokens()
         except Ended as ended:
             self.end(ended)  # even if the intervention catches it
             raise
         return None if call.reply is None else text_of(call.reply)
+
+    def _check_tokens(self) -> None:
+        """A call's tokens are known only once it is answered, so the reply that exceeds the limit is held back."""
+        if self.observed.exceeds(self._token_limit):
+            self._token_limit = None  # the lab's own work on the state may follow
+            raise Ended("tokens")
 
     def _is_housekeeping(self, messages: list[Message]) -> bool:
         texts = (text_of(message) for message in messages if role_of(message) in {"system", "user"})

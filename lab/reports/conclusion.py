@@ -21,6 +21,7 @@ def findings(condition: ConditionReport, seeds: int) -> Iterator[str]:
     else:
         if has_own_gain(condition):
             yield _gain(condition, seeds)
+            yield from _room(condition)
         if condition.harm:
             yield _harm(condition, condition.harm)
     if condition.baselines:
@@ -53,6 +54,24 @@ def cautions(condition: ConditionReport) -> Iterator[str]:
         yield (
             f"Checks were unclear, and count as failed ({_by_arm(unclear)}): "
             "have a judge read them with lab rescore RUN --judge MODEL."
+        )
+
+
+def _room(condition: ConditionReport) -> Iterator[str]:
+    """Whether the suite is too easy or too hard to tell memories apart."""
+    if condition.ceiling:
+        in_longterm = any(row.suite == "longterm" for row in condition.families.values())
+        harder = (
+            "a larger size, such as longterm:facts=15000" if in_longterm else "the harder suite, --scenarios longterm"
+        )
+        yield f"The score is at the ceiling, so this suite cannot separate such agents. Compare costs, or run {harder}."
+    if condition.floor:
+        control = condition.overall.control
+        limited = any(item.role == "control" for item in condition.limits_passed)
+        advice = " within the limits, which some exceeded: raise those, or" if limited else ":"
+        yield (
+            f"Even the control tasks, which need no memory, fail (they score {control.off:.2f} without it), "
+            f"so the model cannot do these tasks{advice} try a stronger model."
         )
 
 

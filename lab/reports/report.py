@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from lab.analysis import baselines, diagnosis, gains, incidents, told, variance
 from lab.analysis.causal import probed
+from lab.analysis.cost import cost
 from lab.analysis.effects import Activity, across_models, effects
 from lab.analysis.harm import harm
 from lab.analysis.judges import judges
@@ -11,6 +12,7 @@ from lab.analysis.pairs import Pair, counted, planned
 from lab.analysis.selection import Selection
 from lab.analysis.spending import bills, usage_of
 from lab.analysis.statistics.strata import group_by
+from lab.analysis.token_sources import token_sources
 from lab.reports.conclusion import conclude
 from lab.reports.schema import ConditionReport, Report
 from lab.runfile.queries import episodes, scores, usage
@@ -56,6 +58,7 @@ def _condition(run: RunFile, index: int, selection: Selection, every: Mapping[in
     """`every` has the pairs of all the run's conditions."""
     study, condition, pairs = run.study, run.study.conditions[index], selection.pairs
     evals, own = [pair for pair in pairs if pair.role == "eval"], figures(run, condition, pairs)
+    overall = gains.row(selection)
     found = ConditionReport(
         framework=condition.framework,
         framework_version=condition.framework_version,
@@ -67,10 +70,14 @@ def _condition(run: RunFile, index: int, selection: Selection, every: Mapping[in
         settle=study.settle,
         notes=[*condition.framework_notes, *filter(None, [condition.model.note])],
         unsupported=condition.unsupported,
-        overall=gains.row(selection),
+        overall=overall,
         capabilities=gains.by_capability(selection),
         families=gains.by_family(selection),
         curves=gains.curves(selection),
+        ceiling=gains.at_ceiling(overall),
+        floor=gains.at_floor(overall),
+        cost=cost(evals),
+        token_sources=token_sources(run, evals),
         variance=variance.variance(evals),
         harm=harm(selection),
         memories=diagnosis.memories(pairs),

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic.json_schema import GenerateJsonSchema
 
 from lab.analysis.baselines import Baselines
+from lab.analysis.cost import Cost
 from lab.analysis.diagnosis import Diagnosis, Memories, State
 from lab.analysis.effects import AcrossModels, Activity, Effect
 from lab.analysis.gains import FamilyRow, GainRow
@@ -14,6 +15,7 @@ from lab.analysis.incidents import CutOff, Excluded, LimitExceeded, RefusedRecor
 from lab.analysis.judges import JudgeReport
 from lab.analysis.result import OMITTED, Result
 from lab.analysis.spending import Usage
+from lab.analysis.token_sources import TokenSources
 from lab.analysis.variance import Detection, Variance
 from lab.suites.display import Display
 
@@ -37,6 +39,12 @@ class ConditionReport(Result):
     families: dict[str, FamilyRow]
     curves: dict[str, dict[str, GainRow]]
     """By `competitors` or `gap`, and then by its level."""
+    ceiling: bool | None
+    """The score with memory is 0.95 or more, so this suite cannot separate such agents."""
+    floor: bool | None
+    """The controls score under 0.5 in both arms, and so do the evals with memory. Null with no controls."""
+    cost: Cost | None
+    token_sources: TokenSources | None
     variance: Variance | None
     """Null with one seed."""
     harm: Harm | None

@@ -51,7 +51,8 @@ class Sandbox:
 
         self.pipe.handler = handle if handler else None
         try:
-            await self.pipe.ask("spawn", job={"settings": settings, "now": now.isoformat(), **dict(self._limits)})
+            limits = self._limits.model_dump(exclude={"tokens"})
+            await self.pipe.ask("spawn", job={"settings": settings, "now": now.isoformat(), **limits})
             yield
         finally:
             await self.pipe.stop_answering()

@@ -36,6 +36,7 @@ def steps(scenes: Sequence[Scene]) -> list[Step]:
 class Chain:
     condition: Condition
     has_judge: bool = False
+    token_limit: int | None = None
     snapshot: Snapshot = field(default_factory=Snapshot)
     once_saved: frozenset[str] = frozenset()
     dates: dict[tuple[str, str], date | None] = field(default_factory=dict)
@@ -47,13 +48,22 @@ class Chain:
 
     @classmethod
     def of(cls, study: Study, condition: int) -> Self:
-        return cls(study.conditions[condition], bool(study.judges))
+        return cls(study.conditions[condition], bool(study.judges), study.limits.tokens)
 
     def job(self, key: Key, role: str, scene: Scene) -> Job:
+        limit = None if role in {"preload", "learn"} else self.token_limit
+        empty = Job(key, role, scene, Snapshot(), has_judge=self.has_judge, token_limit=limit)
         if key.arm == "off":
-            return Job(key, role, scene, Snapshot(), has_judge=self.has_judge)
+            return empty
         unlisted = "records" in self.condition.unsupported
-        return Job(key, role, scene, self.snapshot, self.once_saved, self.dates, self.past, unlisted, self.has_judge)
+        return replace(
+            empty,
+            start=self.snapshot,
+            once_saved=self.once_saved,
+            written=self.dates,
+            past=self.past,
+            unlisted=unlisted,
+        )
 
     def move_on(
         self, step: Step, snapshot: Snapshot, observed: Observed, refused: Sequence[dict[str, str]], ending: Ended

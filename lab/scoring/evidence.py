@@ -59,6 +59,8 @@ def assess(job: Job, observed: Observed, left: Sequence[Record], graded: Mapping
         (check, _result(check, verdict), verdict) for check, verdict in zip(scene.episode.checks, verdicts, strict=True)
     ]
     made = Assessment(score=score(scene, verdicts), checks=[result for _, result, _ in judged])
+    if made.score and observed.exceeds(job.token_limit):
+        made.score = 0  # as on the report's curve of scores within a budget
     if job.role not in {"eval", "probe"} or job.key.arm in {"off", TOLD_PROBE}:
         return made
     for name in dict.fromkeys(name for check in scene.episode.checks for name in check.needs):

@@ -131,7 +131,7 @@ def test_names_stay_text(run):
     assert {child.type for child in inline} == {"text", "code_inline", "strong_open", "strong_close"}
     assert not any("@" in child.content for child in inline if child.type == "text")
     assert any("<img src=x> [a](b) @team" in child.content for child in inline)
-    assert [token.type for token in tokens if token.type in {"table_open", "heading_open"}] == ["table_open"]
+    assert [token.type for token in tokens if token.type in {"table_open", "heading_open"}] == ["table_open"] * 2
     assert "\x1b" not in text + command("compare", *paths, "--changed").stdout
 
 

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from lab.analysis.comparison import NAMES, ChangedEval, ComparedCondition, Comparison, Comparisons
+from lab.analysis.comparison import NAMES, ChangedEval, ComparedCondition, Comparison, Comparisons, cost_rows
+from lab.analysis.cost_differences import CostComparison
 from lab.analysis.gate import Gate
+from lab.analysis.statistics.differences import Measured
 from lab.core.text import printable
 from lab.reports.terminal.console import counted, print_lines, results, table
+from lab.reports.terminal.cost import tokens, usd
 
 _FORMS = {"tokens": ",.0f", "cost": ".5f"}
 # A pull request's comment holds 65,536 characters.
@@ -84,6 +87,26 @@ def _level(level: float) -> str:
 
 def _tables(found: Comparison, result: Comparisons) -> Iterator[list[list[str]]]:
     yield list(_differences(found, result.level))
+    if found.cost:
+        yield list(_costs(found, found.cost, result.cost_level))
+
+
+def _costs(found: Comparison, cost: CostComparison, level: float) -> Iterator[list[str]]:
+    yield ["cost with memory", found.before, found.after, "change", f"{_level(level)} interval", "verdict"]
+    for label, row in cost_rows(cost).items():
+        if isinstance(row, Measured):
+            yield [label, *_cells(row, ".2f")]
+        elif row:
+            write = usd if row is cost.usd_per_solved else tokens
+            ends = "..".join(f"{end - 1:+.0%}" for end in row.interval or ()) or "-"
+            yield [label, write(row.before), write(row.after), f"{row.ratio - 1:+.0%}", ends, row.verdict]
+        else:
+            yield [label, *"----", "unknown"]
+
+
+def _cells(row: Measured, form: str) -> list[str]:
+    ends = "..".join(f"{end:+{form}}" for end in row.interval or ()) or "-"
+    return [f"{row.before:{form}}", f"{row.after:{form}}", f"{row.difference:+{form}}", ends, row.verdict]
 
 
 def _differences(found: Comparison, level: float) -> Iterator[list[str]]:
@@ -91,8 +114,7 @@ def _differences(found: Comparison, level: float) -> Iterator[list[str]]:
     for name, row in found.differences.items():
         label, form = NAMES[name] + " (USD)" * (name == "cost"), _FORMS.get(name, ".2f")
         if row:
-            ends = "..".join(f"{end:+{form}}" for end in row.interval or []) or "-"
-            yield [label, f"{row.before:{form}}", f"{row.after:{form}}", f"{row.difference:+{form}}", ends, row.verdict]
+            yield [label, *_cells(row, form)]
         elif name not in {"harm", "task"}:
             yield [label, *"----", "unknown"]
 
@@ -117,16 +139,21 @@ def _notes(result: Comparisons) -> Iterator[str]:
     yield from result.notes
     if (tests := result.corrected_for) > 1:
         yield f"The intervals are corrected for {counted(tests, 'comparison')}, so that all hold together at 95%."
+    if result.cost_corrected_for > 1:
+        yield f"Those on the cost with memory are corrected apart, for their own {result.cost_corrected_for}."
 
 
 def _decision(gate: Gate) -> str:
-    return f"Gate: {gate.result} (exit {gate.status}), with a margin of {gate.margin:g} on the score with memory."
+    cost = f", and of {100 * gate.cost_margin:g}% on the cost" if gate.cost_margin else ""
+    return f"Gate: {gate.result} (exit {gate.status}), with a margin of {gate.margin:g} on the score with memory{cost}."
 
 
 def _reasons(gate: Gate) -> Iterator[str]:
     for row in gate.conditions:
-        size = "" if row.difference is None else f", {row.difference:+.3f}"
+        form = "+.1%" if row.measure.endswith("per_solved") else "+.3f"
+        size = "" if row.difference is None else f", {row.difference:{form}}"
         if ends := row.interval:
-            size += f" ({_level(gate.level)} interval {ends[0]:+.3f} to {ends[1]:+.3f})"
+            size += f" ({_level(gate.level)} interval {ends[0]:{form}} to {ends[1]:{form}})"
         who = f"{row.after} against {row.before}" if row.after else row.before
-        yield f"{who}: {row.result}{size}. {row.reason}"
+        what = "" if row.measure == "on" else f", in {NAMES[row.measure]}"
+        yield f"{who}{what}: {row.result}{size}. {row.reason}"

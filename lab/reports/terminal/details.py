@@ -18,7 +18,8 @@ def summary(report: Report) -> str:
     size = "tokens unknown" if tokens is None else counted(round(tokens), "token")
     more = "the probes, " * any(one.probe_usage for one in report.conditions)
     episodes = counted(sum(usage.episodes for usage in usages), "episode")
-    return f"In all: {episodes}, {size}, {dollars(cost)}. --verbose adds {more}each cause, the variance and the costs."
+    more += "each cause, the variance and the score by token budget"
+    return f"In all: {episodes}, {size}, {dollars(cost)}. --verbose adds {more}."
 
 
 def lines(condition: ConditionReport) -> Iterator[str]:

@@ -45,7 +45,10 @@ def print_effects(console: Console, report: Report) -> None:
 
 def _on_the_score(effect: Effect) -> dict[str, str]:
     changes = {"score with memory": effect.on, "gain": effect.delta, "mechanism": effect.mechanism}
-    return {heading: _change(change) for heading, change in changes.items()}
+    cells, ratio = {heading: _change(change) for heading, change in changes.items()}, "-\n-"
+    if effect.cost and (tokens := effect.cost.tokens_per_solved):
+        ratio = f"{tokens.ratio - 1:+.0%}\n{'..'.join(f'{end - 1:+.0%}' for end in tokens.interval or ()) or '-'}"
+    return cells | {"tokens per\nsolved task": ratio}
 
 
 def _on_the_harm(effect: Effect) -> dict[str, str]:

@@ -8,6 +8,7 @@ from lab.reports.schema import ConditionReport, Report
 from lab.reports.terminal import details, scores, warnings
 from lab.reports.terminal.causes import all_losses, first_fix, print_probes
 from lab.reports.terminal.console import counted, print_lines, print_paragraph, results
+from lab.reports.terminal.cost import cost_summary, print_cost
 from lab.reports.terminal.effects import print_effects
 from lab.reports.terminal.harm import judge_lines, print_harm
 from lab.reports.terminal.suites import print_suites
@@ -29,6 +30,7 @@ def print_report(report: Report, verbose: bool = False, probes: bool = False) ->
             console.print(scores.curve(curve, points), "")
         print_suites(console, (condition.suite_displays or {}).values())
         print_paragraph(console, first_fix(condition, report.run))
+        print_paragraph(console, cost_summary(condition) if verbose or not several else ())
         if verbose or probes:
             print_probes(console, condition)
         if verbose:
@@ -52,6 +54,8 @@ def _title(condition: ConditionReport, seeds: int) -> str:
 
 
 def _print_details(console: Console, condition: ConditionReport) -> None:
+    if condition.cost:
+        print_cost(console, condition.cost)
     print_paragraph(console, all_losses(condition.diagnosis))
     print_paragraph(console, variance_lines(condition.variance) if condition.variance else ())
     print_paragraph(console, details.lines(condition))

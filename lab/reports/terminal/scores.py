@@ -6,6 +6,7 @@ from lab.analysis.gains import GainRow
 from lab.core.text import printable
 from lab.reports.schema import ConditionReport
 from lab.reports.terminal.console import INTERVAL, number, out_of, span, table
+from lab.reports.terminal.cost import per_solved_cell
 
 _CURVES = {"competitors": "competitors\n(similar facts)", "gap": "sessions between\nteaching and need"}
 _GAIN = ("score with\nmemory", "score\nwithout", "gain", INTERVAL)
@@ -49,11 +50,11 @@ def curve(name: str, points: dict[str, GainRow]) -> Table:
 
 def by_condition(conditions: list[ConditionReport]) -> Table:
     scored, harmed = any(one.families for one in conditions), any(one.harm for one in conditions)
-    headings = [*[*_GAIN, "facts\nlost"] * scored, *["rise in\nharm", INTERVAL] * harmed]
+    headings = [*[*_GAIN, "tokens per\nsolved task"] * scored, *["rise in\nharm", INTERVAL] * harmed]
     shown = table("", *headings, numbers=range(1, len(headings) + 1))
     for one in conditions:
         name, row = " + ".join([f"{one.framework} with {one.model}", *one.interventions]), one.overall
-        cells, incomplete = [*_gain(row), _lost(row)] * scored, row.incomplete
+        cells, incomplete = [*_gain(row), per_solved_cell(one.cost)] * scored, row.incomplete
         if one.harm:
             cells += [number(one.harm.overall.delta, "+"), span(one.harm.overall.interval, "+")]
             incomplete |= one.harm.overall.incomplete

@@ -35,7 +35,15 @@ def probed(job: Job, name: str, chain: Chain, file: FamilyFile) -> Job:
     """The job that replays an on-arm eval as this probe."""
     if name == TOLD_PROBE:
         key, alteration = job.key._replace(arm=name), told(job.scene, chain)
-        return Job(key, "probe", job.scene, Snapshot(), has_judge=job.has_judge, alteration=alteration)
+        return Job(
+            key,
+            "probe",
+            job.scene,
+            Snapshot(),
+            has_judge=job.has_judge,
+            alteration=alteration,
+            token_limit=job.token_limit,
+        )
     scene, lacking = job.scene, {"records", "rewrite"} & set(chain.condition.unsupported)
     if name == "replay":
         alteration = Alteration()
