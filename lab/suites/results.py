@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+from lab.analysis.cost import Cost, cost
 from lab.analysis.pairs import Pair
 from lab.analysis.result import Result
 from lab.analysis.statistics.estimators import ArmIntervals, Rate
@@ -96,6 +97,10 @@ class Results:
         return Rate(
             on=on.value, off=off.value, delta=delta, interval=interval, intervals=arms, n=count, missing=self.missing
         )
+
+    def cost(self) -> Cost | None:
+        """The tokens and dollars for each solved task. Null if no eval has a score, or if all look for harm."""
+        return cost(self.pairs)
 
     def reply(self, episode_id: int) -> str:
         """The agent's last reply in `Pair.id` or `Pair.off_id`."""

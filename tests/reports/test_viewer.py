@@ -113,6 +113,8 @@ def test_a_suites_tables_and_charts_are_drawn_for_every_condition(page, tmp_path
         lines = chart.evaluate("chart => chart.data.map((line) => [line.x, line.y])")
         assert [x for x, _ in lines] == [pytest.approx([150, 300], rel=0.02)] * 4
         assert [y for _, y in lines] == [[1, pytest.approx(7 / 24)], [3 / 24] * 2, [0, 0], [0, 0]]
+        costs = card(page, "Cost against size").locator(".chart").evaluate("chart => chart.data.map((line) => line.y)")
+        assert costs == [pytest.approx([1000, 3000 * 24 / 7]), []]
         chain = card(page, "longterm").get_by_role("row").filter(has_text="chain")
         assert chain.first.locator("b").all_inner_texts() == ["0.50", "0.00", "+0.50"]
         card(page, "longterm").get_by_text("kinds at 300 facts").first.click()

@@ -37,3 +37,14 @@ def test_the_score_is_given_against_size(figures, path):
 
     assert scores == {"150": (1, 3 / 24), "300": (pytest.approx(7 / 24), 3 / 24)}
     assert re.search(r"\n300 +0\.29 \(\S+\) +0\.12 \(\S+\) +\+0\.17 \(\S+\) +48\n", here("report", path).stdout)
+
+
+def test_the_cost_of_a_solved_task_is_given_against_size(figures, path):
+    small, large = (figures["sizes"][size]["cost"] for size in ("150", "300"))
+
+    assert [cost["on"]["tokens_per_solved"] for cost in (small, large)] == pytest.approx([1000, 3000 * 24 / 7])
+    assert [cost["on"]["usd_per_solved"] for cost in (small, large)] == pytest.approx([0.001, 0.003 * 24 / 7])
+    assert [cost["learning"]["tokens_per_solved"] for cost in (small, large)] == pytest.approx([30e3 / 24, 30e3 / 7])
+    printed = here("report", path).stdout
+    assert re.search(r"\n300 +10,286\b.* \$0\.0103\b.* 4,286\b", printed)
+    assert re.search(r"\n300 +- +- +-\n", printed)  # the second condition solved nothing
