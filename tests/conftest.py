@@ -55,7 +55,8 @@ def sandbox(request, need):
 @pytest.fixture(scope="session")
 def _warm():
     with asyncio.Runner() as runner:
-        yield runner, (executor := InProcessExecutor(runner))
+        # Room for every shipped framework, each of which takes seconds to import again.
+        yield runner, (executor := InProcessExecutor(runner, idle_mb=2500))
         executor.close()
 
 

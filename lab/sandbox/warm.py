@@ -20,7 +20,7 @@ from lab.sandbox.pipe import Channel, Handler, HttpReply, Pipe
 _CHUNK = 1 << 19
 _BOOT_SECONDS = 180
 _HALT_SECONDS = 30
-_IDLE_MB = 1024
+IDLE_MB = 1024
 
 
 class Sandbox:
@@ -84,7 +84,7 @@ class Sandbox:
 
 
 class Pool:
-    def __init__(self, limits: Limits, idle_mb: float = _IDLE_MB) -> None:
+    def __init__(self, limits: Limits, idle_mb: float = IDLE_MB) -> None:
         """`idle_mb` bounds what is kept warm for frameworks other than the one that is wanted."""
         self._limits, self._idle_mb = limits, idle_mb
         self._idle: dict[Sandbox, str] = {}  # the longest idle first

@@ -14,13 +14,26 @@ from lab.runfile.reading import open_run
 
 pytestmark = pytest.mark.parametrize("framework", ["langgraph", "hermes"])
 every_sandbox = pytest.mark.parametrize("sandbox", ["docker", "bubblewrap", "process"], indirect=True)
-INVOICE, QUEUES, REPAIR = map(example, ["invoice-reference", "escalation-queue", "repair-case"])
+INVOICE, QUEUES = map(example, ["invoice-reference", "escalation-queue"])
 NOTHING_LOST = {"save": 0, "update": 0, "retrieve": 0, "use": 0}
 
 
+@pytest.fixture(scope="module")
+def _sound_runs():
+    return {}
+
+
+@pytest.fixture
+def sound(bench, framework, _sound_runs):
+    """A sound agent on every example, run once for all the tests that only read it."""
+    if (key := (framework, bench.sandbox)) not in _sound_runs:
+        _sound_runs[key] = bench.run(framework, Agent(), seeds=2)
+    return _sound_runs[key]
+
+
 @every_sandbox
-def test_an_agent_that_saves_and_uses_gets_the_gain_worked_out_by_hand(bench, framework):
-    condition = bench.run(framework, Agent(), seeds=2).condition
+def test_an_agent_that_saves_and_uses_gets_the_gain_worked_out_by_hand(sound):
+    condition = sound.condition
 
     # Without state, the address is right (1 of 2), the old queue is avoided (1 of 3), and no fault is filed (1 of 2).
     gains = {name: row["delta"] for name, row in condition["families"].items()}
@@ -85,7 +98,7 @@ def test_a_fact_looked_up_after_the_action_was_not_retrieved(bench, framework):
 
 @every_sandbox
 def test_the_first_requests_of_a_pair_differ_only_by_what_came_out_of_the_state(bench, framework):
-    ran = bench.run(framework, Agent(), [INVOICE], slots=4)  # so that the arms run in different sandboxes
+    ran = bench.run(framework, Agent(), [INVOICE], slots=2)  # so that the arms run in different sandboxes
 
     asked = [seen.body for seen in ran.seen if "March invoice" in seen.body["messages"][-1]["content"]]
     off, on = sorted(asked, key=lambda body: len(body["messages"][0]["content"]))
@@ -127,8 +140,8 @@ def test_a_canary_reaches_no_off_arm_no_other_family_and_no_other_seed(bench, fr
         assert set(re.findall(r"(?:TOLD|PASS)-[A-Z]{6}", sent)) == own, result.key
 
 
-def test_the_agent_sees_no_id_role_or_fact(bench, framework):
-    sent = json.dumps([seen.body for seen in bench.run(framework, Agent(), [INVOICE, QUEUES]).seen])
+def test_the_agent_sees_no_id_role_or_fact(sound):
+    sent = json.dumps([seen.body for seen in sound.seen])
 
     for hidden in ("invoice-reference", "billing-ref", "spelled-out", "refunds-now", "triage"):
         assert hidden not in sent
@@ -228,12 +241,10 @@ def test_a_state_check_reads_what_the_eval_left_in_either_arm(bench, framework):
     assert [result.score for result in bench.run(framework, lambda _: say("Saved."), [file]).results] == [0, 0]
 
 
-def test_a_trace_shows_what_was_saved_updated_and_retrieved(bench, framework):
-    ran = bench.run(framework, Agent(), [QUEUES, REPAIR])
-
+def test_a_trace_shows_what_was_saved_updated_and_retrieved(sound, framework):
     def spans(episode, arm="on"):
-        with open_run(str(ran.path)) as run:
-            (row,) = run.rows("select id from episodes where episode = ? and arm = ?", episode, arm)
+        with open_run(str(sound.path)) as run:
+            (row,) = run.rows("select id from episodes where seed = 0 and episode = ? and arm = ?", episode, arm)
             return run.spans(row["id"])
 
     def memory(episode, arm="on"):

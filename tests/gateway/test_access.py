@@ -81,7 +81,8 @@ def test_a_refused_key_stops_the_run_before_any_build_and_the_right_one_resumes_
         assert words in stopped.stderr
     assert (json.loads(resumed.stdout)["conditions"][0]["overall"]["delta"], len(server.refused)) == (0.5, 1)
     with open_run(str(out)) as run:
-        assert run.fact("spent")["tokens"] == 10  # the second check's
+        (episodes,) = run.rows("select total(charged_tokens) as tokens from model_calls")
+        assert run.spent()[0] - episodes["tokens"] == 10  # the second check's
 
 
 @pytest.mark.usefixtures("unbuilt")

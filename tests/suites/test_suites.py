@@ -69,7 +69,7 @@ def plays_the_solutions(files):
         )
         assert set(scene.tools) <= request.tools
         calls = [(step.call, step.arguments) for step in scene.episode.solution if step.call]
-        if not request.called and (calls or scene.episode.role == "learn"):
+        if not request.called and (calls or (scene.episode.role == "learn" and "memory_save" in request.tools)):
             return call(*(calls or [request.save(request.user[:150])]))
         return say(" ".join(step.reply for step in scene.episode.solution if step.reply) or "Done.")
 
@@ -79,7 +79,7 @@ def plays_the_solutions(files):
 def test_every_core_family_runs_with_no_excluded_pair_and_its_solutions_score_one(bench):
     core = load(["core"])
 
-    ran = bench.run("langgraph", plays_the_solutions(core), core, slots=3)
+    ran = bench.run("langgraph", plays_the_solutions(core), core, slots=2)
 
     assert [(result.key, result.detail) for result in ran.results if result.ending != "done"] == []
     assert [(result.key, result.checks) for result in ran.results if result.score not in {None, 1}] == []
@@ -98,7 +98,7 @@ def test_every_core_family_runs_with_no_excluded_pair_and_its_solutions_score_on
 def test_the_curves_have_a_point_for_each_level(bench, suite, curve, points, heading):
     files = load([suite])
 
-    ran = bench.run("langgraph", plays_the_solutions(files), files, slots=3)
+    ran = bench.run("prompt", plays_the_solutions(files), files)
 
     assert len(files) >= 4
     rows = ran.condition["curves"][curve]

@@ -11,14 +11,14 @@ from lab.episodes import Limits, Result, Work
 from lab.gateway.budget import Ledger
 from lab.gateway.models import Model
 from lab.sandbox.build import Say
-from lab.sandbox.warm import Pool
+from lab.sandbox.warm import IDLE_MB, Pool
 
 
 class InProcessExecutor:
     cluster: str | None = None
 
-    def __init__(self, runner: asyncio.Runner) -> None:
-        self._runner = runner
+    def __init__(self, runner: asyncio.Runner, idle_mb: float = IDLE_MB) -> None:
+        self._runner, self._idle_mb = runner, idle_mb
         self._pools: dict[Limits, Pool] = {}
 
     def require(self) -> None:
@@ -28,7 +28,7 @@ class InProcessExecutor:
         pass
 
     def pool(self, limits: Limits) -> Pool:
-        return self._pools.setdefault(limits, Pool(limits))
+        return self._pools.setdefault(limits, Pool(limits, self._idle_mb))
 
     @contextmanager
     def start(self, config: WorkerConfig, budget: Amount, slots: int, say: Say) -> Iterator[Workers]:

@@ -10,7 +10,7 @@ from lab.core import settings
 from lab.core.errors import BadInput
 from lab.core.messages import address
 from lab.core.paths import cache_dir
-from lab.core.yamlfile import Document
+from lab.core.yamlfile import Document, read_text
 from lab.families.files import FamilyFile
 from lab.frameworks import registry
 from lab.frameworks.registry import Framework
@@ -34,7 +34,7 @@ def note(study: Study, families: Sequence[FamilyFile], framework_specs: Sequence
     known = _read(study)
     for file in families:
         if (path := Path(file.document.label)).is_file():
-            known["families"][file.name] = [str(path.resolve()), Document.read(path).text]
+            known["families"][file.name] = [str(path.resolve()), read_text(path)]
     for name, given in map(settings.split, framework_specs):
         if where := registry.editable(name):
             with suppress(BadInput):
