@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from typing import Literal, Protocol, TypeVar
 
 from .drawing import Draw
-from .wording import Trade, Wordings, fill, phrases
+from .wording import Detail, Trade, Wordings, fill, phrases
 
 SESSIONS = 30
 ALIASED = 10
@@ -131,7 +131,11 @@ class History:
     def _client(self, name: str) -> Client:
         """Each alias is explained by way of the one before. The last two read like any other detail of the client."""
         client, draw = Client(name), self.draw
-        kinds = ["person", draw.choice(["nickname", "street", "account"]), *draw.sample(self.trade.details, 2)]
+        kinds: list[str | Detail] = [
+            "person",
+            draw.choice(["nickname", "street", "account"]),
+            *draw.sample(self.trade.details, 2),
+        ]
         for kind, span in zip(kinds, _ALIAS_SPANS, strict=True):
             if isinstance(kind, str):
                 meaning, wordings = Meaning("alias", kind, draw.value(_SHAPES[kind])), phrases().aliases[kind]["told"]

@@ -16,8 +16,6 @@ def print_suites(console: Console, displays: Iterable[Display]) -> None:
         tables = [given for given in display.tables if not given.detail]
         for given in tables:
             shown = table(*map(printable, [given.title, *given.columns]), numbers=range(1, len(given.columns) + 1))
-            for at, column in enumerate(shown.columns):
-                column.no_wrap = all(isinstance(row[at], Number) for row in given.rows)
             for row in given.rows:
                 shown.add_row(*map(_cell, row))
             console.print(shown, "")
