@@ -24,9 +24,9 @@ def refused(done, *told):
     ("change", "told"),
     [
         ({"--model": "minimax", "--base-url": None}, ["MINIMAX_API_KEY"]),
-        ({"--model": "openai/gpt-5.4", "--base-url": None}, ["OPENAI_API_KEY"]),
+        pytest.param({"--model": "openai/gpt-5.4", "--base-url": None}, ["OPENAI_API_KEY"], marks=pytest.mark.slow),
         ({"--model": "minimx"}, ["'minimx'", "'minimax'"]),
-        ({"--model": "opnai/mine"}, ["'opnai'", "openai/opnai/mine"]),
+        pytest.param({"--model": "opnai/mine"}, ["'opnai'", "openai/opnai/mine"], marks=pytest.mark.slow),
         ({"--framework": "hermez"}, ["'hermez'", "'hermes'"]),
         ({"--framework": "hermes:memory.memory_char_limt=5"}, ["'memory.memory_char_limit'"]),
         ({"--framework": "langgraph:store_chars=many"}, ["store_chars=many", "integer"]),

@@ -27,6 +27,8 @@ from lab.runfile.reading import open_run
 from lab.sandbox import containers, kinds
 from lab.sandbox.build import stage, staged
 
+pytestmark = pytest.mark.slow
+
 NO_WHEELS = """
 from setuptools import setup
 from setuptools.command.bdist_wheel import bdist_wheel

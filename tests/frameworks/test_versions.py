@@ -18,6 +18,8 @@ from lab.sandbox import kinds
 from lab.sandbox.build import stage, staged
 from lab.sandbox.warm import Pool
 
+pytestmark = pytest.mark.slow
+
 ASK = [family(episodes=[{"id": "ask", "role": "eval", "user": "Hello.", "checks": [{"reply": {"matches": "."}}]}])]
 PYPROJECT = """
 [build-system]

@@ -17,7 +17,10 @@ from lab.gateway.local import weights
 from lab.gateway.local.adapter import MAX_TOKENS, from_plain, to_plain
 from lab.gateway.local.server import serve
 
-pytestmark = pytest.mark.skipif(bool(weights.missing_packages()), reason="the 'local' extra is not installed")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(bool(weights.missing_packages()), reason="the 'local' extra is not installed"),
+]
 
 
 @pytest.fixture(scope="module")

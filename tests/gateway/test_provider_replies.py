@@ -377,6 +377,7 @@ def test_a_prompt_that_the_server_cut_is_a_fault_that_names_the_setting(run, scr
     assert (made.error, len(server.seen)) == (ending, calls)
 
 
+@pytest.mark.slow
 def test_ollamas_own_protocol_is_watched_too_and_a_size_that_was_read_whole_is_not_tried_again(run):
     def native(body):
         read = min(len(json.dumps(body.get("messages"))) // 4, 3000)

@@ -156,6 +156,7 @@ def test_with_no_profile_a_level_that_is_dropped_or_ignored_is_a_fault(talk, spe
     assert raised.value.ending == "request"
 
 
+@pytest.mark.slow
 def test_variables_are_those_that_litellm_reads_for_that_provider_alone(monkeypatch):
     wanted = {"GOOGLE_API_KEY": "for-gemini", "GEMINI_API_BASE": "http://127.0.0.1:9"}
     for name, value in (wanted | {"OPENAI_API_KEY": "another's", "GOOGLE_PASSWORD": "no business of ours"}).items():

@@ -263,7 +263,7 @@ def test_replies_that_were_cut_off_are_counted_by_arm_with_their_cure(bench):
     condition = bench.run("langgraph", agent, [example("invoice-reference")]).condition
 
     assert [(item["arm"], item["replies"] > 0) for item in condition["cut_off"]] == [("off", True)]
-    assert re.search(r"0 in the on arm.*max_tokens=", condition["conclusion"])
+    assert re.search(r"0 with memory, 1 without.*max_tokens=", condition["conclusion"])
 
 
 def test_an_unclear_text_fails_and_is_no_lost_fact_until_a_judge_reads_it(bench):
