@@ -81,7 +81,8 @@ def _follow(job: Job, observed: Observed, name: str, needing: _Needing) -> Evide
     """By its marks, and where those do not show it in the request, by its origin."""
     deciding = [_behind(job, observed, check, verdict) for check, _, verdict in needing]
     evidence, reached = _by_marks(job, observed, name, needing, deciding)
-    if name in job.past.origins and not (evidence.save and evidence.retrieve is not False):
+    # A probe starts from an altered state, which the origins do not describe.
+    if job.role == "eval" and name in job.past.origins and not (evidence.save and evidence.retrieve is not False):
         need = by_origin.Need(name, [check for check, _, _ in needing], deciding, _is_used(needing))
         evidence, reached = by_origin.follow(job, observed, need, evidence) or (evidence, reached)
     for (_, result, _), in_request in zip(needing, reached, strict=True):

@@ -4,8 +4,8 @@ import random
 from decimal import Decimal
 
 import pytest
-from harness import family
-from scripted import Request
+from harness import example, family
+from scripted import Agent, Request
 from standin import call, say
 
 from lab.core.faults import Ended
@@ -165,6 +165,13 @@ def test_a_passed_check_vouches_for_a_note_only_if_the_off_arm_failed(bench, kno
     overall = bench.run("langgraph", model, [family(DIET)]).condition["overall"]
 
     assert (overall["on"], overall["traced"], overall["mechanism"]) == (1, traced, traced or None)
+
+
+def test_a_note_that_a_probe_took_out_is_no_save(bench):
+    ran = bench.run("langgraph", Agent(), [example("invoice-reference")], probes=["knockout"])
+
+    facts = [fact for result in ran.results if result.key.arm == "knockout" for fact in result.evidence]
+    assert facts and not any(fact.save for fact in facts)
 
 
 def test_a_spelt_out_code_is_kept_and_no_other_is():
