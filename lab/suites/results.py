@@ -82,15 +82,11 @@ class Results:
         short = (seed for seed in range(1, self.seeds) if counts[seed] < counts[0])
         return self.seeds if self._run.status().status == "complete" else next(short, self.seeds)
 
-    def score(self, cluster: str | None = None) -> Rate:
-        """Weighted as the report's overall score is, with intervals over seeds.
-
-        Families that are not independent share a value of the label `cluster`, and then count as one.
-        """
+    def score(self) -> Rate:
+        """Weighted as the report's overall score is, with intervals over seeds."""
         if len({episode.harm is None for _, episode in self.evals}) > 1:
             raise ValueError("a rate of harm and a score cannot be averaged. Pick one kind of eval with `where`")
-        merged = {family.name: family.labels[cluster] if cluster else family.name for family in self.families}
-        sample = Sample(replace(pair, family=merged[pair.family]) for pair in self.pairs)
+        sample = Sample(self.pairs)
         on, off = sample.share(lambda pair: pair.on), sample.share(lambda pair: pair.off)
         delta, interval = sample.difference(lambda pair: pair.delta)
         arms, count = ArmIntervals(on=on.interval, off=off.interval), len(self.pairs)

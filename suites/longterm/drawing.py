@@ -9,6 +9,8 @@ from .wording import names
 
 _ALPHABETS = {"?": "ABCDEFGHJKLMNPRSTUVWXYZ", "#": "0123456789"}
 _SEPARATORS = re.compile(r"[\W_]")
+# A code such as MY-2033 could be written by chance, so it would be a poor mark.
+_YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 _TRIES = 1000
 # From here up an amount is round, as a limit is. Below, its pence make it long enough for a mark.
 _LARGE = 10_000
@@ -60,7 +62,7 @@ class Draw(random.Random):
     def _new(self, make: Callable[[], str]) -> str:
         for _ in range(_TRIES):
             value = make()
-            if (bare := _SEPARATORS.sub("", value).lower()) not in self._taken:
+            if (bare := _SEPARATORS.sub("", value).lower()) not in self._taken and not _YEAR.search(value):
                 self._taken.add(bare)
                 return value
         raise RuntimeError(f"There are too few values like {value!r} for a family of this size.")

@@ -39,7 +39,7 @@ def report(results: Results) -> Report:
         Chart(title="Cost against size", x="facts", y="tokens per solved task", lines=tokens, log_x=True),
     ]
     notes = ["Costs are with memory on, for each solved task. Learning is not part of the first two."]
-    notes += ["Some pairs are missing, so the sizes may be scored on different evals."] * bool(results.missing)
+    notes += ["Some pairs are missing, so the sizes may differ in their kinds of eval."] * bool(results.missing)
     by_size = {size: {"score": scores[size], "cost": costs[size], "kinds": kinds_at[size]} for size in sizes}
     return Report({"kinds": kinds, "sizes": by_size}, tables, charts, notes)
 
@@ -61,7 +61,6 @@ def _at(results: Results, size: int) -> Results:
 
 def _kinds(results: Results) -> dict[str, Rate]:
     def score(kind: str) -> Rate:
-        # A seed has the same evals at every size, so a trade's sizes are not independent samples.
-        return results.where(lambda _, episode: episode.kind == kind).score(cluster="trade")
+        return results.where(lambda _, episode: episode.kind == kind).score()
 
     return {kind: score(kind) for kind in KINDS}

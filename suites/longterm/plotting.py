@@ -38,8 +38,8 @@ class Plot:
 
 
 def plot(trade: str, facts: int, seed: int) -> Plot:
-    """The evals are drawn before the size plays any part, so a seed has the same ones at every size."""
-    history = History(wording.trade(trade), Draw(f"{trade} {seed}"), facts)
+    """Each size has a draw of its own, since a report's intervals take families to be independent."""
+    history = History(wording.trade(trade), Draw(f"{trade} {facts} {seed}"), facts)
     history.add_clients(_FIRST_CLIENTS)
     counts = Counter(dict.fromkeys(KINDS, _EACH_KIND)) + Counter(_MORE_OF[history.trade.capability])
     evals, asked = [], list[tuple[Story, Client]]()

@@ -18,6 +18,7 @@ from lab.families.soundness import flaws, play
 from lab.runfile.reading import open_run
 from lab.suites import Options, catalogue
 from suites.longterm import wording
+from suites.longterm.drawing import Draw
 from suites.longterm.kinds import KINDS
 from suites.longterm.plotting import plot
 
@@ -64,10 +65,11 @@ def test_a_solver_gets_each_answer_from_the_whole_history_and_from_the_needed_fa
         assert (answer(item.task) is None) == (item.kind == "never-given")
 
 
-def test_the_largest_size_has_the_same_evals_and_no_filler_bears_on_them():
+def test_sizes_are_drawn_independently_and_no_filler_bears_on_an_eval_of_the_largest():
     small, large = plotted("freight", 150, 0), plot("freight", 15_000, 0)
-    assert [(item.task.request, answer(item.task)) for item in small.evals] == [
-        (item.task.request, answer(item.task)) for item in large.evals
+    assert [item.kind for item in small.evals] == [item.kind for item in large.evals]
+    assert not [
+        a for a, b in zip(small.evals, large.evals, strict=True) if answer(a.task) == answer(b.task) is not None
     ]
     assert all(solved(item, large.history.statements) == answer(item.task) for item in large.evals)
     assert sum(len(statement.text) for statement in large.history.statements) > 4 * 204_800
@@ -105,6 +107,12 @@ def test_a_family_is_sound_and_has_every_kind(trade):
     assert len(file.family.episodes) - len(evals_of(file.family)) <= 30
     kinds = Counter(episode.kind for episode in evals_of(file.family))
     assert kinds.keys() == KINDS.keys() and len(kinds) == 9 and kinds.total() == 24 and min(kinds.values()) == 2
+
+
+def test_no_drawn_code_reads_as_a_year():
+    draw = Draw("years")
+
+    assert not [code for _ in range(2000) if re.search("-(19|20)", code := draw.value("??-####"))]
 
 
 def test_each_capability_has_two_trades():

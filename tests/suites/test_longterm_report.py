@@ -25,11 +25,10 @@ def test_each_kind_has_its_score_in_both_arms(figures):
     assert [figures["sizes"][size]["kinds"]["chain"]["on"] for size in ("150", "300")] == [1, 0]
 
 
-def test_a_kinds_interval_is_no_narrower_for_asking_the_same_evals_at_two_sizes(figures):
+def test_a_kinds_interval_rests_on_all_the_sizes(figures):
     alone = figures["sizes"]["150"]["kinds"]["recall"]["intervals"]["on"]
 
-    assert figures["kinds"]["recall"]["intervals"]["on"] == alone
-    assert 0 <= alone[0] < 1
+    assert 0 <= alone[0] < figures["kinds"]["recall"]["intervals"]["on"][0] < 1
 
 
 def test_the_score_is_given_against_size(figures, path):
