@@ -3,9 +3,9 @@
 import hashlib
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
@@ -119,6 +119,38 @@ class Alteration(BaseModel):
 
 
 @dataclass(frozen=True)
+class Clock:
+    """The times that a framework can have read in one family and seed."""
+
+    starts: Sequence[datetime]
+    """Of its episodes, in order."""
+    seconds: float
+    """How long the longest ran."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The answered calls of an earlier attempt at the same episode, with the same model."""
+
+    source: str
+    calls: Sequence["ModelCall"]
+    clock: Clock
+
+
+@dataclass(frozen=True)
+class Reuse:
+    """What may answer a call in place of the provider."""
+
+    recordings: Sequence[Recording]
+    clock: Clock
+    meant: frozenset[str] = frozenset()
+    """Ids and times that the family or the model wrote, and no framework drew."""
+    offline: bool = False
+    lacking: str = ""
+    """Why a run that has the episode gave no recording."""
+
+
+@dataclass(frozen=True)
 class Job:
     """One attempt at an episode."""
 
@@ -138,6 +170,7 @@ class Job:
     token_limit: int | None = None
     attempt: int = 1
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    reuse: Reuse | None = None
 
 
 class Usage(BaseModel):
@@ -146,6 +179,7 @@ class Usage(BaseModel):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
     reasoning_tokens: int | None = None
     cost_usd: float | None = None
     unsplit_tokens: int | None = Field(default=None, exclude=True)
@@ -173,6 +207,12 @@ class ModelCall(BaseModel):
     charged_tokens: int = 0
     """What the budget was charged: the usage, or an estimate where that is not known."""
     charged_usd: float = 0
+    options: dict[str, Any] | None = None
+    """The run's settings over the framework's, before they took the provider's form."""
+    reused: str | None = None
+    """The run that answered in place of the provider. The usage is then that run's, and nothing is charged."""
+    spared_seconds: float = 0
+    """How long the provider took over a call that was reused."""
 
     @property
     def tokens(self) -> int:
@@ -309,6 +349,8 @@ class EpisodeResult(Assessment):
     alteration: Alteration | None = None
     altered: Snapshot | None = None
     """What a probe started from."""
+    output: str = ""
+    """The end of the framework's standard output and error."""
     spans: list[Span] = []
 
     @classmethod
@@ -331,6 +373,7 @@ class Grading:
     """Which of the run's judges. Only the first decides scores."""
     attempt: int = 1
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    reuse: Reuse | None = None
 
     @property
     def key(self) -> Key:

@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from lab.cli import ablate, authoring, checking, comparing, follow_ups, labelling, machine, node, reading, viewing
+from lab.cli import (
+    ablate,
+    authoring,
+    checking,
+    comparing,
+    follow_ups,
+    labelling,
+    machine,
+    node,
+    reading,
+    replaying,
+    viewing,
+)
 from lab.cli.invocation import Invocation
 from lab.core.errors import BadInput
 from lab.core.text import printable
@@ -37,7 +49,7 @@ def build() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    runs = ablate.ablate, ablate.resume, follow_ups.probe, follow_ups.rescore, labelling.label
+    runs = ablate.ablate, ablate.resume, follow_ups.probe, follow_ups.rescore, replaying.replay, labelling.label
     readers = reading.report, comparing.compare, viewing.view, reading.trace, viewing.export
     for command in (*runs, *readers, checking.check, authoring.new, node.node):
         app.command()(command)

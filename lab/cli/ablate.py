@@ -1,5 +1,6 @@
 """The commands that run a study's episodes."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -76,6 +77,14 @@ def ablate(
     out: Annotated[str | None, typer.Option(metavar="FILE", help="The run file. Default: in traces/.")] = None,
     max_cost: options.MaxCost = None,
     max_tokens: options.MaxTokens = None,
+    reuse: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="RUN|self",
+            help="Answer unchanged model calls from an earlier run, or from this run's other conditions. Repeatable.",
+        ),
+    ] = None,
+    offline: options.Offline = False,
     dry_run: options.DryRun = False,
     verbose: options.Verbose = False,
     as_json: options.AsJson = False,
@@ -89,7 +98,7 @@ def ablate(
     given = {
         key: value
         for key, value in context.params.items()
-        if key in StudyOptions.model_fields and value not in (None, (), [])
+        if key in StudyOptions.model_fields and value not in (None, (), []) and value is not False
     }
     chosen = StudyOptions.read(study, {key: list(v) if isinstance(v, tuple) else v for key, v in given.items()})
     engine = context.obj.engine(chosen.ray, chosen.concurrency)
@@ -112,6 +121,13 @@ def resume(
     ray: options.Ray = None,
     max_cost: options.MaxCost = None,
     max_tokens: options.MaxTokens = None,
+    reuse: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="RUN|self|none", help="Reuse these, in place of those that the run was given. Repeatable."
+        ),
+    ] = None,
+    offline: options.Offline = False,
     verbose: options.Verbose = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -121,5 +137,6 @@ def resume(
     from lab.runfile.reading import locate
 
     overrides = Overrides(base_url, framework or (), intervention or (), max_cost, max_tokens)
-    outcome = operation.resume(context.obj.engine(ray, concurrency), locate(run), overrides, seeds, as_begun)
+    engine = replace(context.obj.engine(ray, concurrency), offline=offline)
+    outcome = operation.resume(engine, locate(run), overrides, seeds, as_begun, reuse or ())
     finish(outcome, as_json, verbose, ["resume", str(outcome.path)], ray)

@@ -24,6 +24,9 @@ MaxCost = Annotated[
     float | None, typer.Option(min=0, metavar="USD", callback=_finite, help="Budget for the whole run.")
 ]
 MaxTokens = Annotated[int | None, typer.Option(min=0, help="Token budget for the whole run, input plus output.")]
+Offline = Annotated[
+    bool, typer.Option("--offline", help="Never call a model: stop at the first call that --reuse cannot answer.")
+]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")]
 Sandbox = Annotated[str | None, typer.Option(metavar="KIND", help="auto, docker, bubblewrap or process.")]
 Judge = Annotated[str | None, typer.Option(metavar="MODEL", help="The model that grades `judge` checks.")]

@@ -41,6 +41,7 @@ ENDINGS = {
     "unsupported": Ending("this framework or state does not support it", counted=False),
     "access": Ending("the provider rejected the API key or the model name, or the credit ran out", stops=True),
     "budget": Ending("the budget is used up", stops=True),
+    "offline": Ending("a call has no recorded reply, and the model may not be asked", stops=True),
     "stopped": Ending("the run was stopped", stops=True),
 }
 

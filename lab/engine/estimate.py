@@ -25,12 +25,25 @@ from lab.suites.labels import MissingLabels
 Json = dict[str, Any]
 _CHARACTERS_A_TOKEN = 4
 _OUTPUT_TOKENS_A_CALL = 250
+_FEWEST_TOKENS_CACHED = 1024
 
 
 def priced(model: Model | None, calls: int, tokens_in: int, tokens_out: int) -> Json:
     cost = model.cost(Usage(input_tokens=tokens_in, output_tokens=tokens_out)) if model else None
     spent = {"model_calls": calls, "input_tokens": tokens_in, "output_tokens": tokens_out}
     return spent | {"cost_usd": None if cost is None else round(cost, 4)}
+
+
+def _with_the_cache(model: Model, calls: int, episodes: int, tokens_in: int, tokens_out: int) -> float | None:
+    """An episode's first call writes the cache, and its later calls read all but what the last exchange added."""
+    size = tokens_in // max(calls, 1)
+    if size < _FEWEST_TOKENS_CACHED or model.settings.price_cached is None:
+        cost = model.cost(Usage(input_tokens=tokens_in, output_tokens=tokens_out))
+    else:
+        read = max(calls - episodes, 0) * (size - _OUTPUT_TOKENS_A_CALL)
+        cached = {"cached_tokens": read, "cache_write_tokens": tokens_in - read}
+        cost = model.cost(Usage(input_tokens=tokens_in, output_tokens=tokens_out, **cached))
+    return None if cost is None else round(cost, 4)
 
 
 def labelling(votes: MissingLabels, model: Model | None) -> Json:
@@ -71,6 +84,9 @@ def estimate(planned: StudyPlan) -> Json:
         history = sum(min(size, most) * count for size, count in histories.items())
         tokens = (own_tokens + calls * prompt + history) * study.seeds
         extra = {"most_extra_calls": episodes * sum(p.make().settings.max_calls for p in parts.interventions)}
+        cached = {
+            "cost_usd_with_cache": _with_the_cache(condition.model, calls * study.seeds, episodes, tokens, output)
+        }
         conditions.append(
             {
                 "framework": condition.framework,
@@ -78,7 +94,7 @@ def estimate(planned: StudyPlan) -> Json:
                 "interventions": condition.intervention_labels,
                 "episodes": episodes,
                 "pairs": sum(scene.episode.role == "eval" for scene in scenes) * study.seeds,
-                "estimate": priced(condition.model, calls * study.seeds, tokens, output) | extra,
+                "estimate": priced(condition.model, calls * study.seeds, tokens, output) | extra | cached,
             }
         )
     judge = study.judges[0].model if study.judges else None

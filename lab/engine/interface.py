@@ -9,6 +9,7 @@ from lab.engine.events import Listener, Notice, Outcome, ResultSaved, Unit, Work
 from lab.engine.executors.interface import Executor
 from lab.engine.preparation.model_check import budget_left
 from lab.engine.preparation.resources import Needs, Resources, prepare
+from lab.engine.reuse.schedule import reusing
 from lab.engine.schedules.base import Schedule
 from lab.episodes import Result
 from lab.runfile.study import ConditionCode, Study
@@ -24,13 +25,15 @@ class Engine:
     """Episodes in flight. By default, what the machine's memory allows."""
     checks_models: bool = True
     """Whether each model is tried before anything is built."""
+    offline: bool = False
+    """Every call must be answered by a reused run, so no key is read and no model is reached."""
 
     def say(self, text: str) -> None:
         self.listener(Notice(text))
 
     def prepare(self, study: Study, used: Sequence[ConditionCode], needs: Needs) -> AbstractContextManager[Resources]:
         """`used` has each condition's parts, or none if no episode is to run."""
-        return prepare(study, used, needs, self.executor, self.listener, self.checks_models)
+        return prepare(study, used, needs, self.executor, self.listener, self.checks_models, self.offline)
 
     def run(
         self, run: RunWriter, schedule: Schedule, resources: Resources, unit: Unit, total: int, done: int = 0
@@ -41,9 +44,13 @@ class Engine:
             run.set_spent(tokens + resources.spent[0], cost + resources.spent[1])
         if resources.stop:
             return Outcome(run.path, "stopped", resources.stop, is_empty=not run.count_finished())
-        servers = sorted({str(model.url) for model in run.study.models if model.own_server})
+        servers = sorted({str(model.url) for model in run.study.models if model.own_server and not self.offline})
         started = WorkStarted(run.path, unit, total, done, resources.sandbox, servers)
-        with exporting(run, self.say) as export, during(started, self.listener):
+        with (
+            reusing(schedule, self.offline, self.say) as schedule,
+            exporting(run, self.say) as export,
+            during(started, self.listener),
+        ):
 
             def saved(result: Result) -> None:
                 export(result)

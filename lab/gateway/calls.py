@@ -16,6 +16,7 @@ from lab.gateway.provider import Provider
 from lab.gateway.provider.failures import Failed, Overflow, retrying
 from lab.gateway.provider.history import restored
 from lab.gateway.provider.truncation import padded
+from lab.gateway.reuse.lookup import Lookup
 
 # Real text has three to five bytes to a token. A budget must err on the high side.
 _BYTES_A_TOKEN = 2.5
@@ -23,10 +24,16 @@ _BYTES_A_TOKEN = 2.5
 
 class Caller:
     def __init__(
-        self, owner: str, seed: int, provider: Provider, budget: Budget, own_tools: frozenset[str] = frozenset()
+        self,
+        owner: str,
+        seed: int,
+        provider: Provider,
+        budget: Budget,
+        own_tools: frozenset[str] = frozenset(),
+        recorded: Lookup | None = None,
     ) -> None:
         self.calls: list[ModelCall] = []
-        self._owner, self._seed = owner, seed
+        self._owner, self._seed, self._recorded = owner, seed, recorded
         self._provider, self._budget, self._own_tools = provider, budget, own_tools
         self._waiting, self._waiting_since, self._waited = 0, 0.0, 0.0
 
@@ -55,6 +62,8 @@ class Caller:
         with self._waiting_for_model():
             if embedder is None or not texts:
                 return await embed_here(texts)
+            if self._recorded:
+                self._recorded.refuse_offline("A run does not keep a provider's embeddings. Leave --embeddings out")
             call = ModelCall(messages=[], background=True, intervention=intervention, started=time.time_ns())
             call.sent = {"operation": "embeddings", "model": embedder.model.name}
             self.calls.append(call)
@@ -70,7 +79,13 @@ class Caller:
 
     async def _answer(self, call: ModelCall, asked: dict[str, Any]) -> None:
         options, provider = self._options(asked), self._provider
-        read = await self._with_raised_limit(call, options, asked.get("max_tokens", 0))
+        wanted = asked.get("max_tokens", 0) * any(earlier.finish_reason == "length" for earlier in self.calls)
+        call.options = options | {
+            "max_tokens": max(options["max_tokens"], min(wanted, provider.model.most_tokens or wanted))
+        }
+        if self._recorded and self._recorded.answer(call, len(self.calls)):
+            return
+        read = await self._with_raised_limit(call, options, wanted)
         if (provider.model.own_server or provider.window.is_ollama) and provider.window.may_have_cut(call, read):
             longer = ModelCall(messages=padded(call.messages), tools=call.tools, started=call.started)
             try:
@@ -84,7 +99,7 @@ class Caller:
     async def _with_raised_limit(self, call: ModelCall, options: dict[str, Any], wanted: int) -> int:
         """After a reply was cut off, a framework may ask for more than the default, if the provider gives it."""
         model = self._provider.model
-        if wanted > options["max_tokens"] and any(earlier.finish_reason == "length" for earlier in self.calls):
+        if wanted > options["max_tokens"]:
             room = model.settings.context - _most_tokens([call.messages, call.tools])
             if (raised := min(wanted, model.most_tokens or wanted, room)) > options["max_tokens"]:
                 try:
@@ -123,7 +138,8 @@ class Caller:
         """Holds one try's place at the provider and its share of the budget, and gives its limit on output."""
         model, extra = provider.model, provider.extra_reasoning
         prices = model.settings.price_in or 0, (model.settings.price_out or 0) if most else 0
-        claim = Claim(self._owner, uuid.uuid4().hex, size, max(most, 1) + extra, *prices, model.address)
+        dearest = max(prices[0], model.price_cache_write or 0)
+        claim = Claim(self._owner, uuid.uuid4().hex, size, max(most, 1) + extra, dearest, prices[1], model.address)
         try:
             granted = await self._budget.reserve(claim)
         except asyncio.CancelledError:

@@ -22,6 +22,7 @@ from lab.gateway.calls import Caller
 from lab.gateway.protocols.backend import Answer, Prompt
 from lab.gateway.provider import Provider
 from lab.gateway.provider.replies import for_framework
+from lab.gateway.reuse.lookup import Lookup
 from lab.interventions.active import Active, Shared
 from lab.interventions.hooks import Hooks, Reprompt
 from lab.interventions.interface import Record, Request
@@ -48,7 +49,8 @@ class Gateway:
     """The `Backend` of every protocol."""
 
     def __init__(self, job: Job, rules: Rules, budget: Budget) -> None:
-        self.caller = Caller(job.id, job.key.seed, rules.provider, budget, frozenset(rules.manifest.tools))
+        recorded = Lookup(job.reuse, job.key, rules.provider.model) if job.reuse else None
+        self.caller = Caller(job.id, job.key.seed, rules.provider, budget, frozenset(rules.manifest.tools), recorded)
         self.observed = Observed()
         self.observed.model_calls = self.caller.calls
         self.settling = False

@@ -9,6 +9,7 @@ from lab.analysis.effects import Activity, across_models, effects
 from lab.analysis.harm import harm
 from lab.analysis.judges import judges
 from lab.analysis.pairs import Pair, counted, planned
+from lab.analysis.savings import savings
 from lab.analysis.selection import Selection
 from lab.analysis.spending import bills, usage_of
 from lab.analysis.statistics.strata import group_by
@@ -47,6 +48,7 @@ def report(run: RunFile, detect: float | None = None) -> Report:
         effects=changes,
         across_models=across_models(changes),
         judges=judges(run),
+        reuse=savings(run),
     )
     if detect is not None:
         evals, usages = [pair for pair in pairs if pair.role == "eval"], [one.usage for one in conditions]

@@ -14,6 +14,7 @@ from lab.analysis.harm import Harm
 from lab.analysis.incidents import CutOff, Excluded, LimitExceeded, RefusedRecord, Unclear
 from lab.analysis.judges import JudgeReport
 from lab.analysis.result import OMITTED, Result
+from lab.analysis.savings import Savings
 from lab.analysis.spending import Usage
 from lab.analysis.token_sources import TokenSources
 from lab.analysis.variance import Detection, Variance
@@ -89,6 +90,7 @@ class Report(Result):
     effects: list[Effect]
     across_models: list[AcrossModels]
     judges: list[JudgeReport]
+    reuse: Savings | None = OMITTED
     detect: Detection | None = OMITTED
 
 

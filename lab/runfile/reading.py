@@ -189,6 +189,7 @@ class RunFile:
         for row in self.of_episode("model_calls", episode_id):
             row["messages"] = [self.message(digest) for digest in json.loads(row["messages"])]
             row |= {key: row[key] and self.message(row[key]) for key in ("tools", "reply", "delivered")}
+            row["options"] = row["options"] and json.loads(row["options"])
             observed.model_calls.append(ModelCall(**row | {"sent": json.loads(row["sent"]), "usage": Usage(**row)}))
         for row in self.of_episode("world_calls", episode_id):
             flags = bool(row["failed"]), bool(row["malformed"])

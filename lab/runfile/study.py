@@ -21,6 +21,9 @@ from lab.frameworks.registry import Framework
 from lab.gateway.models import Model, resolve
 from lab.interventions.loading import Plugin
 
+SELF = "self"
+"""As --reuse: the run's own conditions share their calls."""
+
 
 class ChosenIntervention(BaseModel):
     """An intervention with its settings."""
@@ -84,6 +87,12 @@ class Suite(BaseModel):
     """What keeps its figures from being comparable with the paper's."""
 
 
+class ReusedRun(BaseModel, frozen=True):
+    name: str
+    """Of its file."""
+    id: str
+
+
 class Study(BaseModel):
     id: str = ""
     conditions: list[Condition]
@@ -99,6 +108,8 @@ class Study(BaseModel):
     suites: list[Suite] = []
     unbuilt: dict[str, str] = {}
     """Frameworks that were asked for and could not be had, with the reason."""
+    reused: list[ReusedRun] = Field([], exclude_if=lambda value: not value)
+    reuses_itself: bool = Field(False, exclude_if=lambda value: not value)
     recipe: dict[str, Any] = {}
     """The study file that repeats the run."""
 
@@ -140,7 +151,7 @@ def cross(
         except BuildFailed as error:
             failures[name] = error
             continue
-        given, shown = _with_files(framework, given)
+        given, shown = with_files(framework, given)
         framework.settings(given)
         for model, plugins in product(models, variants):
             condition = Condition(
@@ -167,7 +178,7 @@ def cross(
     return list(crossed.values())
 
 
-def _with_files(framework: Framework, given: dict[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+def with_files(framework: Framework, given: dict[str, str]) -> tuple[dict[str, str], dict[str, str]]:
     """The settings with each file's text in place of its path, and as a label shows them."""
     declared = framework.manifest.settings
     texts = {k: read_prompt(typed_path(v)) for k, v in given.items() if k in declared and declared[k].type == "file"}

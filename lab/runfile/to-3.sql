@@ -7,3 +7,14 @@ alter table checks add column repeated integer not null default 0;
 -- The kind of evidence that the stages rest on. Earlier formats knew only marks.
 alter table evidence add column basis text;
 update evidence set basis = 'marks' where save is not null;
+
+-- The settings before they took the provider's form, which a call must share to be reused.
+alter table model_calls add column options text;
+-- The run that answered in place of the provider, and how long the provider had taken.
+alter table model_calls add column reused text;
+alter table model_calls add column spared_seconds real not null default 0;
+alter table model_calls add column cache_write_tokens integer;
+alter table verdicts add column reused text;
+
+-- The end of the framework's standard output and error, if it printed anything.
+create table outputs (episode_id integer primary key references episodes, text text not null);

@@ -154,7 +154,7 @@ class RunWriter(RunFile):
                 row |= {"value": json.dumps(verdict.value), "ending": "done"}
             if verdict.call:
                 call = _model_call(verdict.call, messages := _Messages())
-                row |= {key: call[key] for key in _JUDGE_COLUMNS}
+                row |= {key: call[key] for key in (*_JUDGE_COLUMNS, "reused")}
                 self._add_messages(messages)
             if not self.db.add("verdicts", [row], ignore=True):
                 return
@@ -212,6 +212,8 @@ class RunWriter(RunFile):
         for table, rows in tables.items():
             self._add(episode_id, table, rows)
         self._add_assessment(episode_id, result)
+        if result.output:
+            self.db.add("outputs", [{"episode_id": episode_id, "text": result.output}])
 
 
 class _Messages(dict[str, Any]):

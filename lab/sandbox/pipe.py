@@ -1,6 +1,7 @@
 """The worker's end of a sandbox's pipe. `inside/relay.py` describes what travels on it."""
 
 import asyncio
+import base64
 import itertools
 import json
 import queue
@@ -41,6 +42,8 @@ class Pipe:
 
     def __init__(self, channel: Channel) -> None:
         self.handler: Handler | None = None
+        self.on_output: Callable[[bytes], None] | None = None
+        """If set, it is given what the framework prints, as it comes."""
         self.broken: str | None = None
         self._channel = channel
         self._loop = asyncio.get_running_loop()
@@ -107,6 +110,9 @@ class Pipe:
         if "re" in frame:
             if (waiting := self._waiting.get(frame["re"])) and not waiting.done():
                 waiting.set_result(frame)
+        elif "output" in frame:
+            if self.on_output:
+                self.on_output(base64.b64decode(frame["output"]))
         elif self.handler:
             self._answering.add(task := asyncio.create_task(self._answer(self.handler, frame)))
             task.add_done_callback(self._answering.discard)

@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from typing import Any
@@ -28,6 +28,8 @@ class Sandbox:
         self.pipe = Pipe(channel)
         self.idle_mb = 0.0
         """The memory that it holds between episodes."""
+        self.output = ""
+        """The end of what the last driver printed."""
         self._root = channel.root
         self._limits = limits
 
@@ -49,15 +51,17 @@ class Sandbox:
             assert handler
             return await handler(path, body.replace(self._root, ROOT))
 
-        self.pipe.handler = handle if handler else None
+        self.pipe.handler, self.output = handle if handler else None, ""
         try:
-            limits = self._limits.model_dump(exclude={"tokens"})
-            await self.pipe.ask("spawn", job={"settings": settings, "now": now.isoformat(), **limits})
+            job = {"settings": settings, "now": now.isoformat(), **self._limits.model_dump(exclude={"tokens"})}
+            await self.pipe.ask("spawn", job=job, follow=bool(self.pipe.on_output))
             yield
         finally:
             await self.pipe.stop_answering()
             try:
-                await asyncio.wait_for(self.pipe.ask("halt"), _HALT_SECONDS)
+                self.output = str(await asyncio.wait_for(self.pipe.ask("halt"), _HALT_SECONDS)).replace(
+                    self._root, ROOT
+                )
             except (TimeoutError, Ended):
                 self.pipe.broken = self.pipe.broken or "The episode's processes could not be stopped."
 
@@ -84,9 +88,11 @@ class Sandbox:
 
 
 class Pool:
-    def __init__(self, limits: Limits, idle_mb: float = IDLE_MB) -> None:
+    def __init__(
+        self, limits: Limits, idle_mb: float = IDLE_MB, on_output: Callable[[bytes], None] | None = None
+    ) -> None:
         """`idle_mb` bounds what is kept warm for frameworks other than the one that is wanted."""
-        self._limits, self._idle_mb = limits, idle_mb
+        self._limits, self._idle_mb, self._on_output = limits, idle_mb, on_output
         self._idle: dict[Sandbox, str] = {}  # the longest idle first
         self._booting = asyncio.Semaphore(max(2, os.cpu_count() or 2))
         self.booted = 0
@@ -132,6 +138,7 @@ class Pool:
             except Exception as error:
                 raise Ended("sandbox", f"The sandbox did not start: {error}") from None
             sandbox = Sandbox(channel, limits)
+            sandbox.pipe.on_output = self._on_output
             try:
                 sandbox.idle_mb = await asyncio.wait_for(sandbox.pipe.ask("ready"), _BOOT_SECONDS)
             except BaseException as error:

@@ -163,7 +163,7 @@ class _Trace:
         attributes |= {name: getattr(call.usage, field) for field, name in names.USAGE.items()}
         attributes |= {names.FINISH_REASONS: call.finish_reason and [call.finish_reason], names.ERROR: call.error}
         attributes |= {"lab.background": call.background, "lab.tries": call.tries, "lab.sent": json.dumps(call.sent)}
-        attributes[names.INTERVENTION] = call.intervention
+        attributes |= {names.INTERVENTION: call.intervention, "lab.reused": call.reused}
         attributes["lab.input.messages"] = [address(message) for message in call.messages]
         attributes["lab.output.message"] = call.reply and address(call.reply)
         self._leaf(names.CHAT, self._model.name, (call.started, call.ended), self._about_model | attributes)

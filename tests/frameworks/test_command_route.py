@@ -233,3 +233,12 @@ def test_files_in_the_state_go_by_one_path_however_they_are_written():
     files = dict.fromkeys(["~/.mine/config.json", "./b.json", "~/.other/c.json"], "{}")
 
     assert list(Command(turn=["x"], state="~/.mine", files=files).files) == ["config.json", "b.json", "~/.other/c.json"]
+
+
+def test_a_programs_two_streams_are_kept_and_are_both_in_its_error(bench, tmp_path):
+    code = "print('Invalid API key'); print('a warning', file=sys.stderr); sys.exit(1)"
+
+    result = bench.run(program(tmp_path, code), hello, [family(episodes=[asking("Go.")])]).results[0]
+
+    assert "exited with status 1.\nInvalid API key\na warning" in result.detail
+    assert sorted(result.output.splitlines()) == ["Invalid API key", "a warning"]

@@ -7,6 +7,7 @@ from importlib.metadata import requires
 
 import pytest
 import shapes
+from calling import provider
 from packaging.requirements import Requirement
 from shapes import ANSWER, CALLS, SIGNATURE, THOUGHT
 from standin import StandIn, say
@@ -260,3 +261,35 @@ def test_a_level_that_the_provider_lacks_is_replaced_and_noted(spec, level):
 
     assert (model.settings.reasoning, model.label) == (level, spec)
     assert model.note.endswith(f"with reasoning={level}." if level else "without the setting.")
+
+
+@pytest.mark.parametrize("name", profiles())
+def test_only_claude_gets_cache_marks(talk, name):
+    _, (_, body) = talk(name)
+
+    assert json.dumps(body).count("cache_control") == (2 if SHAPES[name] is shapes.anthropic else 0)
+
+
+@pytest.mark.parametrize("parts", [False, True])
+def test_claudes_marks_follow_its_tools_its_prompt_and_its_last_message_and_writes_are_priced(run, parts):
+    def writes(body):
+        answer = shapes.anthropic(body)
+        answer.body["usage"] |= {"input_tokens": 100, "cache_creation_input_tokens": 300}
+        return answer
+
+    def message(role, text):
+        own = [{"type": "text", "text": word, "cache_control": {"type": "ephemeral"}} for word in text.split()]
+        return {"role": role, "content": own if parts else text}
+
+    tools = [{"type": "function", "function": LOOK | {"name": name}} for name in ("look", "feel")]
+    messages = [message("system", "Be very brief."), message("user", "Look both ways.")]
+    made = ModelCall(messages=messages, tools=tools, started=0)
+    with StandIn(writes) as server:
+        run(Caller("episode", 0, provider(server, "sonnet"), Ledger()).make(made, {}))
+
+    (body,) = server.requests
+    ends = [body["tools"][-1], body["system"][-1], body["messages"][-1]["content"][-1]]
+    assert [end["cache_control"] for end in ends] == [{"type": "ephemeral"}] * 3
+    assert json.dumps(body).count("cache_control") == 3
+    assert (made.usage.input_tokens, made.usage.cached_tokens, made.usage.cache_write_tokens) == (1000, 600, 300)
+    assert made.charged_usd == made.usage.cost_usd == pytest.approx((100 * 3 + 600 * 0.3 + 300 * 3.75 + 50 * 15) / 1e6)

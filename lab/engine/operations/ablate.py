@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from uuid import uuid4
 
 from lab.core.errors import BadInput
 from lab.core.paths import typed_path
 from lab.engine.events import Outcome
 from lab.engine.interface import Engine
 from lab.engine.preparation.resources import Needs, Resources
+from lab.engine.reuse import sources
 from lab.engine.schedules.ablation import AblationSchedule, episodes_per_seed
 from lab.engine.studies import source_files
 from lab.engine.studies.options import StudyOptions
@@ -27,6 +29,9 @@ def checked_plan(engine: Engine, options: StudyOptions, dry_run: bool = False) -
     """Refuses bad input and gives the warnings. It writes no run file and calls no model."""
     engine.executor.require()
     planned = plan(options, engine.say, dry_run)
+    planned = replace(planned, reused=sources.choose(planned.study, options.reuse, engine.say))
+    if options.offline:
+        sources.refuse_offline_without_a_source(planned.study)
     if options.out:
         writing.refuse_existing(typed_path(options.out))
     if not engine.executor.cluster:
@@ -41,21 +46,30 @@ def checked_plan(engine: Engine, options: StudyOptions, dry_run: bool = False) -
 
 def ablate(engine: Engine, options: StudyOptions, extra: Sequence[FamilyFile] = ()) -> Outcome:
     """`extra` are families that no file holds, to run beside those that the options name."""
-    planned = checked_plan(engine, options)
+    planned, engine = checked_plan(engine, options), replace(engine, offline=options.offline)
     study, families = planned.study, [*planned.scenarios.families, *extra]
     check(study, planned.used, extra)
     with engine.prepare(study, planned.used, Needs(families)) as resources:
         path = typed_path(options.out) if options.out else _new_path(study.conditions[0].framework_name)
         writing.create(path, study.model_copy(update={"sandbox": resources.sandbox}), families)
         source_files.note(study, families, options.framework)
+        source_files.note_reused(study, planned.reused)
         with writing.open_writer(path) as run:
             return _run_episodes(engine, run, families, resources)
 
 
 def resume(
-    engine: Engine, path: Path, overrides: Overrides, seeds: int | None = None, as_begun: bool = False
+    engine: Engine,
+    path: Path,
+    overrides: Overrides,
+    seeds: int | None = None,
+    as_begun: bool = False,
+    reuse: Sequence[str] = (),
 ) -> Outcome:
-    """`seeds` is the new total. With `as_begun`, files that were edited since the run began are ignored."""
+    """`seeds` is the new total. With `as_begun`, files that were edited since the run began are ignored.
+
+    `reuse` takes the place of what the run was given as --reuse.
+    """
     with writing.open_writer(path) as run:
         families, had = run.families(), run.study.seeds
         if seeds is not None and seeds < had:
@@ -70,6 +84,13 @@ def resume(
         study.seeds, used = seeds or had, overrides.parts(study, engine.say)
         study.recipe |= {"seeds": study.seeds} if study.recipe else {}
         check(study, used, families)
+        if reuse:
+            study.id = study.id or uuid4().hex  # a run of format 1 has none to note its sources under
+            source_files.note_reused(study, sources.choose(study, reuse, engine.say))
+        else:
+            sources.refuse_missing(run)
+        if engine.offline:
+            sources.refuse_offline_without_a_source(study)
         with engine.prepare(study, used, Needs(families, spent=run.spent())) as resources:
             study.sandbox = resources.sandbox  # still `auto`, if the run stopped before anything was built
             run.set_study(study)

@@ -37,7 +37,8 @@ def check_models(study: Study, models: Sequence[Model], spent: Amount, on_a_clus
     async def one(model: Model) -> Ended | None:
         embeds = model is study.embedder
         # A user's own server may be a script that counts its calls. Once it has answered, it is left alone.
-        may_call = not (model.own_server and (embeds or spent[0]))
+        # A run that reuses another may have nothing to pay for.
+        may_call = not (study.reused or (model.own_server and (embeds or spent[0])))
         fault = await access.check(model, model.key(), ledger, may_call, embeds)
         return None if on_a_cluster and isinstance(fault, Unreachable) else fault  # its nodes may reach it
 

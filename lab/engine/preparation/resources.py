@@ -64,6 +64,7 @@ def prepare(
     executor: Executor,
     listener: Listener,
     checks_models: bool,
+    offline: bool = False,
 ) -> Iterator[Resources]:
     """A local model's server runs while the block does."""
 
@@ -73,7 +74,7 @@ def prepare(
     executor.require()
     judges = {index: judge for index, judge in enumerate(study.judges) if index in needs.judges}
     subjects = [*(condition.model for condition in study.conditions), *filter(None, [study.embedder])] if used else []
-    called = [*subjects, *(judge.model for judge in judges.values())]
+    called = [] if offline else [*subjects, *(judge.model for judge in judges.values())]
     keys = [model.key() for model in called]
     runs_code = any(file.family.program for file in needs.families) and 0 in needs.judges
     kind, failed = study.sandbox, dict[int, str]()
@@ -84,7 +85,7 @@ def prepare(
     if executor.cluster and kind == "auto":
         kind = "docker"  # the nodes must all use one kind, and what this machine has says nothing of theirs
     found = Findings()
-    if checks_models:
+    if checks_models and not offline:
         with during(StepStarted("Checking the models"), listener):
             found = check_models(study, _certain(study, used, needs), needs.spent, bool(executor.cluster))
     if found.stop:
@@ -106,7 +107,7 @@ def prepare(
 
         def provider(model: Model) -> Provider:
             served = model.model_copy(update={"url": urls.get(model.local_size or "", model.url)})
-            return Provider(served, keys[called.index(model)])
+            return Provider(served, None if offline else keys[called.index(model)])
 
         setups = []
         for condition, parts in zip(study.conditions, used, strict=False):

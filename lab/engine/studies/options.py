@@ -18,6 +18,7 @@ from lab.frameworks import registry
 from lab.frameworks.sources import GIT, Repository
 from lab.gateway.models.profiles import profiles
 from lab.interventions import loading
+from lab.runfile.study import SELF
 from lab.suites.loading import known as known_suites
 
 _WITH_PATHS = ("framework", "scenarios", "intervention", "data", "judge", "out")
@@ -82,6 +83,8 @@ class StudyOptions(Form):
     data: Many[Text] = []
     limit: int | None = Field(None, ge=1)
     memories: Annotated[Literal["preload", "taught"] | None, BeforeValidator(_word)] = None
+    reuse: Many[Text] = []
+    offline: bool = False
     max_cost: float | None = Field(None, ge=0)
     max_tokens: int | None = Field(None, ge=0)
     concurrency: int | None = Field(None, ge=1, le=4096)
@@ -121,6 +124,7 @@ class StudyOptions(Form):
             return anchored(text) if text.startswith(("./", "../")) or is_there else text
 
         own = {"data": [anchored(text) for text in self.data], "out": self.out and anchored(self.out)}
+        own["reuse"] = [text if text == SELF else if_a_path(text) for text in self.reuse]
         return self._with_paths(if_a_path) | {key: value for key, value in own.items() if value}
 
     def _with_paths(self, change: Callable[[str], str]) -> dict[str, Any]:
@@ -141,4 +145,5 @@ class StudyOptions(Form):
         kept = self._with_paths(lambda text: f"./{Path(text).name}" if text.startswith(("/", "~")) else text)
         kept["framework"] = [_without_credentials(spec) for spec in kept["framework"]]
         kept = {"format": 1, "seeds": self.seeds, "scenarios": self.scenarios} | kept
-        return {key: value for key, value in kept.items() if key not in {"out", "ray"}} | {"pins": pins.model_dump()}
+        kept = {key: value for key, value in kept.items() if key not in {"out", "ray", "reuse", "offline"}}
+        return kept | ({"reuse": [SELF]} if SELF in self.reuse else {}) | {"pins": pins.model_dump()}

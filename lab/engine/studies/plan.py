@@ -2,8 +2,10 @@
 
 import re
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 
 from lab.core import settings
 from lab.core.errors import BadInput
@@ -27,6 +29,7 @@ class StudyPlan:
     study: Study
     used: list[ConditionCode]
     scenarios: catalogue.Scenarios
+    reused: Sequence[Path] = ()
 
 
 def plan(options: StudyOptions, say: Say, dry_run: bool = False) -> StudyPlan:

@@ -39,9 +39,21 @@ def note(study: Study, families: Sequence[FamilyFile], framework_specs: Sequence
         if where := registry.editable(name):
             with suppress(BadInput):
                 known["frameworks"][settings.label(where, given)] = registry.find(name, given).hash
+    _write(study, known)
+
+
+def _write(study: Study, known: dict[str, Any]) -> None:
     with suppress(OSError):
         _file(study).parent.mkdir(parents=True, exist_ok=True)
         _file(study).write_text(json.dumps(known))
+
+
+def note_reused(study: Study, paths: Sequence[Path]) -> None:
+    _write(study, _read(study) | {"reused": list(map(str, paths))})
+
+
+def reused_files(study: Study) -> list[str]:
+    return list(_read(study).get("reused", []))
 
 
 def family_files(study: Study) -> list[str]:

@@ -39,13 +39,11 @@ class Overrides:
     def parts(self, study: Study, say: Say, any_driver: bool = False) -> list[ConditionCode]:
         """`any_driver` accepts this lab's driver for the same release, where the work has a baseline of its own."""
         folders = [registry.find(*settings.split(spec), say) for spec in self.frameworks]
+        return [ConditionCode(_framework(c, folders, any_driver), self.interventions_of(c)) for c in study.conditions]
+
+    def interventions_of(self, condition: Condition) -> list[Plugin]:
         files = loading.load(self.interventions)
-        return [
-            ConditionCode(
-                _framework(c, folders, any_driver), [_intervention(chosen, files) for chosen in c.interventions]
-            )
-            for c in study.conditions
-        ]
+        return [_intervention(chosen, files) for chosen in condition.interventions]
 
 
 def _restore_models(study: Study, base_url: str | None) -> None:

@@ -108,8 +108,11 @@ class _Episode:
         self.gateway.begin_with(self.job)
 
     async def _drive(self, sandbox: Sandbox) -> None:
-        async with sandbox.driver(self._setup.settings, self.job.scene.now, self.gateway.handle):
-            await (self._preload(sandbox) if self.job.role == "preload" else self._session(sandbox))
+        try:
+            async with sandbox.driver(self._setup.settings, self.job.scene.now, self.gateway.handle):
+                await (self._preload(sandbox) if self.job.role == "preload" else self._session(sandbox))
+        finally:
+            self.result.output = without_this_machine(sandbox.output)
 
     async def _preload(self, sandbox: Sandbox) -> None:
         await self.gateway.hooks.on_start(only_with="on_saved")

@@ -14,6 +14,7 @@ from lab.families.checks import CODE, tests_name
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
 from lab.gateway.provider import Provider
+from lab.gateway.reuse.lookup import Lookup
 from lab.runfile.study import Judge
 from lab.sandbox.build import Build
 from lab.scoring.evidence import assess
@@ -80,7 +81,9 @@ async def _ask_judge(work: Grading, grader: Grader, budget: Budget, verdict: Gra
     messages = verdicts.request(verdict.asked, judge.rubrics, scene, observed)
     call = verdict.call = ModelCall(messages=messages, background=True, started=time.time_ns())
     # Its seed goes by the attempt alone, so that it tells nothing of the episode and a second try can differ.
-    await Caller(work.id, work.attempt - 1, provider, budget).make(call, {"response_format": {"type": "json_object"}})
+    recorded = Lookup(work.reuse, work.key, provider.model, "The judge's call") if work.reuse else None
+    caller = Caller(work.id, work.attempt - 1, provider, budget, recorded=recorded)
+    await caller.make(call, {"response_format": {"type": "json_object"}})
     if call.reply is None:
         raise Ended("verdict", "the answer does not fit the judge's context")
     if call.finish_reason == "length":

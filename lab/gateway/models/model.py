@@ -20,6 +20,8 @@ from lab.gateway.models.profiles import Profile, profiles, rules_for, spelling
 LOCAL = "local"
 _LEVELS = ("none", "minimal", "low", "medium", "high")
 FALLBACK_KEY = "LAB_API_KEY"
+_CLAUDE_HOSTS = {"anthropic", "bedrock", "vertex_ai", "openrouter"}
+_CLAUDE_CACHE_WRITE = 1.25  # times the price of input
 # LiteLLM would otherwise fetch its tables when it is imported, and read a .env file.
 LITELLM_ENV = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -46,6 +48,7 @@ class ModelSettings(BaseModel):
     price_in: float | None = Field(None, ge=0)
     """Dollars for a million tokens, as are the other prices."""
     price_cached: float | None = Field(None, ge=0)
+    price_cache_write: float | None = Field(None, ge=0)
     price_out: float | None = Field(None, ge=0)
     retries: int = Field(5, ge=0, le=100)
     backoff: float = Field(1, ge=0)
@@ -106,14 +109,25 @@ class Model(BaseModel):
     def priced(self) -> bool:
         return self.settings.price_in is not None and self.settings.price_out is not None
 
+    @property
+    def takes_cache_marks(self) -> bool:
+        return self.provider in _CLAUDE_HOSTS and "claude" in self.name.lower()
+
+    @property
+    def price_cache_write(self) -> float | None:
+        if self.settings.price_cache_write is not None or self.settings.price_in is None:
+            return self.settings.price_cache_write
+        return self.settings.price_in * (_CLAUDE_CACHE_WRITE if self.takes_cache_marks else 1)
+
     def cost(self, usage: Usage) -> float | None:
         price_in, price_out = self.settings.price_in, self.settings.price_out
         if price_in is None or price_out is None or usage.input_tokens is None or usage.output_tokens is None:
             return None
-        cached = usage.cached_tokens or 0
+        cached, stored = usage.cached_tokens or 0, usage.cache_write_tokens or 0
         price_cached = price_in if self.settings.price_cached is None else self.settings.price_cached
+        for_the_cache = cached * price_cached + stored * (self.price_cache_write or 0)
         return (
-            (usage.input_tokens - cached) * price_in + cached * price_cached + usage.output_tokens * price_out
+            (usage.input_tokens - cached - stored) * price_in + for_the_cache + usage.output_tokens * price_out
         ) / 1e6
 
     def in_own_form(self, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -191,6 +205,7 @@ def _hosted(name: str, given: dict[str, str], base_url: str | None) -> Model:
     defaults = {key: f"{value:.10g}" for key, value in listed.items()}
     if "price_in" in given:
         defaults.pop("price_cached", None)
+        defaults.pop("price_cache_write", None)
     rerouted = base_url and profile.own_protocol
     chosen = settings.validate(ModelSettings, defaults | given, name)
     return Model(
@@ -271,6 +286,8 @@ def _listed(name: str) -> dict[str, float]:
     prices = {"price_in": "input_cost_per_token", "price_out": "output_cost_per_token"}
     prices["price_cached"] = "cache_read_input_token_cost"
     listed = {ours: entry[theirs] * 1e6 for ours, theirs in prices.items() if entry.get(theirs) is not None}
+    if write := entry.get("cache_creation_input_token_cost"):  # the table has 0 where there is no surcharge
+        listed["price_cache_write"] = write * 1e6
     if entry.get("max_input_tokens"):
         listed["context"] = entry["max_input_tokens"]
     if entry.get("max_output_tokens"):

@@ -15,7 +15,7 @@ from lab.core.messages import encodable, text_of
 from lab.episodes import ModelCall, Usage
 from lab.gateway.local import adapter
 from lab.gateway.models import LITELLM_ENV, Model
-from lab.gateway.provider import history, proxies
+from lab.gateway.provider import caching, history, proxies
 from lab.gateway.provider.exchange import Exchange, listen, watched
 from lab.gateway.provider.failures import NoAnswer, Overflow, Route, classify, error_in, retrying
 from lab.gateway.provider.replies import Completion, has_reasoning
@@ -59,6 +59,7 @@ class Provider:
             body |= plain
         else:
             sent = request | {"messages": history.acceptable(call.messages, self.model.one_system_message)}
+            sent = caching.marked(sent) if self.model.takes_cache_marks else sent
         sent = sent | ({"extra_body": body} if body else {})
 
         once = partial(self._try, call, partial(self._chat, call, sent))

@@ -69,6 +69,7 @@ class Completion:
             input_tokens=read,
             output_tokens=(written or 0) + extra if extra else written,
             cached_tokens=_count(usage, "cached_tokens") if cached is None else cached,  # Moonshot's is at the top
+            cache_write_tokens=_cache_writes(usage),
             reasoning_tokens=None if guessed else reasoned or self.extra_reasoning or reasoned,
         )
 
@@ -182,6 +183,12 @@ def _in_chat_terms(usage: dict[str, Any]) -> dict[str, Any]:
         "completion_tokens_details": usage.get("output_tokens_details"),
     }
     return usage | {key: value for key, value in renamed.items() if value and not usage.get(key)}
+
+
+def _cache_writes(usage: dict[str, Any]) -> int | None:
+    details = _object(usage.get("prompt_tokens_details"))
+    counts = [_count(usage, "cache_creation_input_tokens"), _count(details, "cache_write_tokens")]
+    return next((count for count in [*counts, _count(details, "cache_creation_tokens")] if count is not None), None)
 
 
 def _extra_reasoning(usage: dict[str, Any]) -> int:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from lab.analysis.diagnosis import BASES, PerPair, State
 from lab.analysis.effects import Activity
 from lab.analysis.gains import GainRow
+from lab.analysis.savings import Savings
 from lab.analysis.statistics.strata import total
 from lab.reports.schema import ConditionReport, Report
 from lab.reports.terminal.console import counted, dollars, spend, with_range
+from lab.runfile.study import SELF
 
 
 def summary(report: Report) -> str:
@@ -20,6 +22,17 @@ def summary(report: Report) -> str:
     episodes = counted(sum(usage.episodes for usage in usages), "episode")
     more += "each cause, the variance and the score by token budget"
     return f"In all: {episodes}, {size}, {dollars(cost)}. --verbose adds {more}."
+
+
+def reuse(found: Savings) -> str:
+    calls = f"{found.calls_reused:,} of {counted(found.calls_reused + found.calls_paid, 'model call')}"
+    if not found.calls_reused:
+        return f"Reused: {calls}. To see where a request differs, add --offline."
+    names = " and ".join("other conditions" if name == SELF else name for name in found.sources)
+    tokens = "an unknown amount" if found.tokens_saved is None else counted(found.tokens_saved, "token")
+    saved = tokens if found.saved_usd is None else dollars(found.saved_usd)
+    paid = "" if found.paid_usd is None else f" Paid: {dollars(found.paid_usd)}."
+    return f"Reused: {calls}, from {names}, which saved {saved}.{paid} The other figures include reused calls."
 
 
 def lines(condition: ConditionReport) -> Iterator[str]:

@@ -3,14 +3,16 @@
 import json
 from typing import Any
 
-from lab.reports.terminal.console import counted, spend
+from lab.reports.terminal.console import counted, dollars, spend
 
 Json = dict[str, Any]
-_ROUGH = "The estimate is rough, and assumes no prompt cache. --max-cost and --max-tokens set a hard limit."
+_ROUGH = "The estimate is rough, and assumes that no call is reused. --max-cost and --max-tokens set a hard limit."
 
 
 def about(estimate: Json) -> str:
     amounts = spend(estimate["input_tokens"], estimate["output_tokens"], estimate["cost_usd"])
+    if (cached := estimate.get("cost_usd_with_cache")) not in {None, estimate["cost_usd"]}:
+        amounts += f" with no prompt cache, {dollars(cached)} with it"
     return f"about {counted(estimate['model_calls'], 'model call')}, {amounts}"
 
 

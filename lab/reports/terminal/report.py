@@ -42,6 +42,8 @@ def print_report(report: Report, verbose: bool = False, probes: bool = False) ->
     print_lines(console, [*(judge_lines(report.judges) if verbose else ()), *warnings.of_run(report)])
     if report.detect:
         print_lines(console, detect_lines(report.detect, len(report.conditions)))
+    if report.reuse:
+        print_lines(console, [details.reuse(report.reuse)])
     if not verbose:
         print_lines(console, [details.summary(report)])
 

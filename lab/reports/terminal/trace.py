@@ -25,20 +25,26 @@ _WRITES = {names.CREATE_MEMORY: "saved to", names.UPDATE_MEMORY: "updated in", n
 _CHECKS = {1: ("check passed:", "green"), 0: ("check failed:", "red"), None: ("check undecided:", "yellow")}
 
 
-def _name(row: EpisodeRow) -> str:
+def name_of(row: EpisodeRow) -> str:
     return f"{row['family']}/{row['seed']}/{row['episode']}/{row['arm']}"
 
 
 def show(run: RunFile, wanted: str | None, messages: bool) -> RenderableType:
-    rows = episodes.attempts_in_family_order(run)
     if wanted is None:
-        return _list(run, rows)
-    chosen = [row for row in rows if str(row["id"]) == wanted or row["trace_id"] == wanted]
-    chosen = chosen or [row for row in rows if f"/{wanted.strip('/')}/" in f"/{_name(row)}/"]
-    if not chosen:
-        near = "" if wanted.isdigit() else f"{suggest(wanted, map(_name, rows))} "
-        raise BadInput(f"{run.path} has no episode {wanted!r}. {near}`lab trace {run.path}` lists them.")
+        return _list(run, episodes.attempts_in_family_order(run))
+    chosen = named(run, wanted)
     return _list(run, chosen) if len(chosen) > 1 else _Tree(run, chosen[0], messages).build()
+
+
+def named(run: RunFile, wanted: str) -> list[EpisodeRow]:
+    """By its number, its trace id, or a part of its name."""
+    rows = episodes.attempts_in_family_order(run)
+    chosen = [row for row in rows if str(row["id"]) == wanted or row["trace_id"] == wanted]
+    chosen = chosen or [row for row in rows if f"/{wanted.strip('/')}/" in f"/{name_of(row)}/"]
+    if not chosen:
+        near = "" if wanted.isdigit() else f"{suggest(wanted, map(name_of, rows))} "
+        raise BadInput(f"{run.path} has no episode {wanted!r}. {near}`lab trace {run.path}` lists them.")
+    return chosen
 
 
 def _result(row: EpisodeRow) -> str:
@@ -54,7 +60,7 @@ def _list(run: RunFile, rows: list[EpisodeRow]) -> RenderableType:
     shown = table("#", "family/seed/episode/arm", "role", "score", *["condition"] * several, numbers=range(1))
     for row in rows:
         condition = [run.study.conditions[row["condition"]].label] * several
-        shown.add_row(*map(printable, [str(row["id"]), _name(row), row["role"], _result(row), *condition]))
+        shown.add_row(*map(printable, [str(row["id"]), name_of(row), row["role"], _result(row), *condition]))
     return shown
 
 
@@ -73,7 +79,7 @@ class _Tree:
     def build(self) -> Tree:
         run, row = self._run, self._row
         about = [run.study.conditions[row["condition"]].label, row["role"], _result(row)]
-        tree = Tree(_line(f"#{row['id']} {_name(row)}", ", ".join(filter(None, about))))
+        tree = Tree(_line(f"#{row['id']} {name_of(row)}", ", ".join(filter(None, about))))
         if row["ending"] != "done":
             tree.add(_line(f"{ENDINGS[row['ending']].meaning}:", row["detail"], "red", None))
         tree.add(_line("starts from", f"{len(run.snapshot(row['start_snapshot']).records)} records"))
@@ -100,6 +106,8 @@ class _Tree:
             stores = f"; in {', '.join(json.loads(fact['stores'])) or 'no store'}"
             stores += f"; traced by {BASES[fact['basis']]}" if fact["basis"] else ""
             tree.add(_line(f"fact {fact['fact']}:", ", ".join(stages) + stores if stages else "its stages are unknown"))
+        if printed := episodes.output(run, row["id"]).rstrip():
+            tree.add(_line("the end of the framework's output")).add(Text(printable(printed)))
         return tree
 
     def _inputs(self, span: Span) -> Iterator[Text]:
@@ -117,6 +125,7 @@ class _Tree:
             tokens = [about.get(names.USAGE[field], "?") for field in ("input_tokens", "output_tokens")]
             notes = [seconds, "{} tokens in, {} out".format(*tokens), *["background"] * about["lab.background"]]
             notes += [f"charged to {about[names.INTERVENTION]}"] if names.INTERVENTION in about else []
+            notes += [f"reused from {about['lab.reused']}"] if "lab.reused" in about else []
             reply = self._run.message(about["lab.output.message"]) if "lab.output.message" in about else None
             asked = ", ".join(name for _, name, _ in tool_calls(reply or {}))
             text = (

@@ -15,7 +15,7 @@ from lab.episodes import Span
 from lab.families.files import FamilyFile, Scene
 from lab.reports.viewer.conversation import Conversation, Piece, Turn, marks_of, pieces
 from lab.runfile.queries import scores, verdicts
-from lab.runfile.queries.episodes import attempts
+from lab.runfile.queries.episodes import attempts, output
 from lab.runfile.reading import RunFile
 from lab.runfile.rows import EpisodeRow, VerdictRow
 from lab.scoring.chain import steps, taught_by
@@ -56,6 +56,7 @@ class ShownEpisode(TypedDict):
     ending: str
     scored: int
     detail: str
+    output: str
     score: float | None
     meaning: str
     reply: str
@@ -136,6 +137,7 @@ def _episode(run: RunFile, file: FamilyFile, scene: Scene, row: EpisodeRow) -> S
         ending=row["ending"],
         scored=row["scored"],
         detail=row["detail"],
+        output=output(run, row["id"]),
         score=row["score"],
         meaning=ENDINGS[row["ending"]].meaning,
         reply=row["reply"],

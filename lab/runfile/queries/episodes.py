@@ -41,6 +41,11 @@ def reply(run: RunFile, episode_id: int) -> str:
     return str(run.value("select reply from episodes where id = ?", episode_id))
 
 
+def output(run: RunFile, episode_id: int) -> str:
+    """The end of what the framework printed."""
+    return "".join(text for (text,) in run.tuples("select text from outputs where episode_id = ?", episode_id))
+
+
 def traces(run: RunFile) -> list[tuple[int, str, int]]:
     """Each attempt's id, trace id and condition."""
     return run.tuples("select id, trace_id, condition from episodes order by id")

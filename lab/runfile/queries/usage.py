@@ -28,7 +28,8 @@ class EpisodeCost(Place):
 def episode_costs(run: RunFile) -> list[EpisodeCost]:
     """Of the episodes that a report counts."""
     return run.rows(f"""
-        select id, condition, family, seed, episode, arm, role, (e.ended - e.started) / 1e9 as seconds,
+        select id, condition, family, seed, episode, arm, role,
+            (e.ended - e.started) / 1e9 + total(spared_seconds) as seconds,
             count(c.reply) as model_calls, {_TOKENS} as tokens,
             iif(count(cost_usd) = count(episode_id), total(cost_usd), null) as cost
         from {_WITH_CALLS} where {COUNTED} group by id""")
@@ -104,7 +105,7 @@ def of_intervention(run: RunFile, condition: int, name: str) -> Activity:
         from firings {of_it}"""
     calls = f"""
         select count(*) as model_calls, cast({_TOKENS} as integer) as tokens,
-            total(c.ended - c.started) / 1e9 as seconds
+            total(c.ended - c.started) / 1e9 + total(spared_seconds) as seconds
         from model_calls c {of_it} and c.reply is not null"""
     seen, fired, charged = (run.rows(sql, condition, name)[0] for sql in (writes, firings, calls))
     found: Activity = (seen if seen["writes"] else {}) | fired | charged

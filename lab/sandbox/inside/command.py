@@ -4,9 +4,12 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
+import threading
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from itertools import count
 from pathlib import Path
@@ -74,12 +77,16 @@ class Driver:
         env = os.environ | {name: _filled(value, self._values) for name, value in self._command["env"].items()}
         # Files, not pipes, which a service that the program leaves running would hold open.
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
-            done = subprocess.run(command, input=given.encode(), stdout=out, stderr=log, env=env, check=False)
+            with _echoed(out.fileno(), log.fileno()):
+                done = subprocess.run(command, input=given.encode(), stdout=out, stderr=log, env=env, check=False)
             out.seek(0)
             log.seek(0)
             printed, logged = (file.read().decode(errors="replace") for file in (out, log))
         if done.returncode:
-            raise RuntimeError(f"{command[0]} exited with status {done.returncode}.\n{(logged or printed)[-1200:]}")
+            # Some programs print their errors on standard output, and only warnings on the other.
+            texts = [text.strip() for text in (printed, logged) if text.strip()]
+            ends = "\n".join(text[-1200 // len(texts) :] for text in texts)
+            raise RuntimeError(f"{command[0]} exited with status {done.returncode}.\n{ends}")
         return printed
 
     def records(self) -> list[Record]:
@@ -139,6 +146,31 @@ class Driver:
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self._state).as_posix()
+
+
+@contextmanager
+def _echoed(*files: int) -> Iterator[None]:
+    """Copies what is added to the files to this process's own output, which the lab keeps and can follow."""
+    places, over = dict.fromkeys(files, 0), threading.Event()
+
+    def copy() -> None:
+        for file in files:
+            size = os.fstat(file).st_size
+            while data := os.pread(file, min(max(size - places[file], 0), 1 << 16), places[file]):
+                places[file] += len(data)
+                sys.stderr.buffer.write(data)
+
+    def follow() -> None:
+        while not over.wait(0.1):
+            copy()
+
+    (thread := threading.Thread(target=follow, daemon=True)).start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+        copy()
 
 
 def _filled(template: str, values: dict[str, str]) -> str:

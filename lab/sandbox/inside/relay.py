@@ -2,6 +2,7 @@
 
 Each line on the pipe is a JSON object: `{"id", "op", "args"}` asks, and `{"re", "value"}` answers.
 An answer with an `ending` says that the episode is over, in the words of `lab.core.faults`.
+`{"output"}` is what the framework or a shell has just printed, in base64, if the worker asked to follow that.
 """
 
 import asyncio
@@ -11,14 +12,17 @@ import json
 import os
 import signal
 import socket
+import time
 import traceback
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from . import mcp, processes, state, web
+from . import children, mcp, processes, shell, state, web
 
 MAX_REQUEST = 16 << 20
+_OUTPUT_KEPT, _OUTPUT_IN_AN_ERROR = 8000, 2000  # bytes
 Frame = dict[str, Any]
 
 
@@ -30,7 +34,7 @@ class Relay:
         self._waiting: dict[int, asyncio.Future[Any]] = {}
         self._connections: set[asyncio.Task[Any]] = set()
         self._archive = b""
-        self._log = b""
+        self._setup, self._log, self._followed = setup, b"", False
         self._child: int | None = None
         self._passed: str | None = None
         self._tools: list[Frame] = []
@@ -42,7 +46,9 @@ class Relay:
         await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), os.fdopen(incoming, "rb"))
         self._out = os.fdopen(outgoing, "wb")
         self._from_forker, self._to_forker = await asyncio.open_connection(sock=self._control.dup())
-        loop.add_reader(log, self._keep_log, log)
+        self._logged = log
+        os.set_blocking(log, False)
+        loop.add_reader(log, self._keep_log)
         tasks = set()
         while line := await reader.readline():
             frame = json.loads(line)
@@ -53,10 +59,14 @@ class Relay:
                 waiting.set_result(frame["value"])
         processes.end_all(self._forker, self._child)
 
-    def _keep_log(self, log: int) -> None:
-        if not (data := os.read(log, 1 << 16)):
-            asyncio.get_running_loop().remove_reader(log)
-        self._log = (self._log + data)[-2000:]
+    def _keep_log(self) -> None:
+        """Takes all that the pipe holds."""
+        with suppress(BlockingIOError):
+            if not (data := os.read(self._logged, 1 << 20)):
+                asyncio.get_running_loop().remove_reader(self._logged)
+            elif self._followed:
+                self._send({"output": base64.b64encode(data).decode()})
+            self._log = (self._log + data)[-_OUTPUT_KEPT:]
 
     def _send(self, frame: Frame) -> None:
         self._out.write(json.dumps(frame).encode() + b"\n")
@@ -71,7 +81,8 @@ class Relay:
 
     async def _crash(self, what: str) -> Frame:
         await asyncio.sleep(0.05)  # for the last of the log
-        return {"ending": "driver", "detail": f"{what}\n{self._log.decode(errors='replace')}".strip()}
+        tail = self._log[-_OUTPUT_IN_AN_ERROR:].decode(errors="replace")
+        return {"ending": "driver", "detail": f"{what}\n{tail}".strip()}
 
     async def do_ready(self) -> Frame:
         """Gives the megabytes that the warm sandbox holds."""
@@ -81,7 +92,17 @@ class Relay:
 
     async def do_log(self) -> Frame:
         await asyncio.sleep(0.05)  # for the last of it
-        return {"value": self._log.decode(errors="replace")}
+        return {"value": self._log[-_OUTPUT_IN_AN_ERROR:].decode(errors="replace")}
+
+    async def do_shell(self, now: str, size: list[int] | None, term: str) -> Frame:
+        """In the state's folder, with the framework's variables, packages and date. Gives its exit status."""
+        offset = datetime.fromisoformat(now).replace(tzinfo=UTC).timestamp() - time.time()
+        children.prepare(self._setup, self._root, "", offset)
+        self._shell = shell.Shell(size, lambda data: self._send({"output": data}))
+        return {"value": await self._shell.run(self._root / "state", term)}
+
+    async def do_type(self, keys: str) -> None:
+        await self._shell.type(keys)
 
     async def do_put(self, chunk: str, first: bool) -> None:
         self._archive = (b"" if first else self._archive) + base64.b64decode(chunk)
@@ -103,7 +124,8 @@ class Relay:
     async def do_get(self, offset: int, size: int) -> Frame:
         return {"value": base64.b64encode(self._archive[offset : offset + size]).decode()}
 
-    async def do_spawn(self, job: Frame) -> None:
+    async def do_spawn(self, job: Frame, follow: bool) -> None:
+        self._followed = follow
         # A new port each time, so that nothing sent in one episode can arrive in the next.
         self._server = await asyncio.start_server(self._connection, "127.0.0.1", 0)
         url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
@@ -144,9 +166,10 @@ class Relay:
             return {"ending": "memory"}
         return await self._crash(f"The driver's process exited with status {code}.")
 
-    async def do_halt(self) -> None:
+    async def do_halt(self) -> Frame:
+        """Gives the end of what was printed since the state was restored."""
         if self._child is None:
-            return
+            return {"value": ""}
         self._server.close()
         for task in [self._watcher, *self._connections]:
             task.cancel()
@@ -155,6 +178,8 @@ class Relay:
         self._to_child.close()
         self._child = None
         self._waiting.clear()
+        self._keep_log()
+        return {"value": self._log.decode(errors="replace")}
 
     async def _connection(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         task = asyncio.current_task()

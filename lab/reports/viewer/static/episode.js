@@ -14,6 +14,7 @@ function losses(report, at) {
 
 const part = (title, ...body) => el("div.part", present(body).length > 0 && [el("h4", title), body]);
 const recordList = (records) => records.map((record) => el("div.change", el("small", record.store), el("div.text", marked(record.text))));
+const printed = (episode) => episode.output !== "" && folded("The end of what the framework printed", () => el("div.text.call", episode.output));
 
 function checkBox(check) {
   const words = check.harm ? ["harm done", "no harm"] : ["failed", "passed"];
@@ -86,7 +87,7 @@ function episodeColumn(side) {
       "div.part",
       el("h2", title, score, el("small", `#${episode.id}`)),
       episode.ending !== "done" && el("p.banner.text", `${episode.meaning}: ${episode.detail}`),
-      faults.map((other) => folded(`Another attempt, #${other.id}: ${other.meaning}`, () => [el("p.text", other.detail), other.turns.map(turn)])),
+      faults.map((other) => folded(`Another attempt, #${other.id}: ${other.meaning}`, () => [el("p.text", other.detail), other.turns.map(turn), printed(other)])),
     ),
     part("Checks", episode.checks.map(checkBox), episode.verdicts.map((given) => folded(`${given.judge} on ${given.asked}: ${given.value ?? "no verdict"}`, () => el("p.text", given.detail)))),
     part("Needed facts", episode.evidence.map((evidence) => factBox(evidence, side))),
@@ -104,6 +105,7 @@ function episodeColumn(side) {
       episode.world.length > 0 && folded(`${counted(episode.world.length, "call")} reached the world`, calls),
       episode.reply !== "" && folded("The reply that the checks read", () => el("div.text", episode.reply)),
     ),
+    part("Output", printed(episode)),
     part("Spans", episode.spans.length > 0 && el("div.waterfall", waterfall(episode.spans))),
   ];
   return el("section.card.episode", parts);

@@ -40,6 +40,7 @@ function runNotes(report) {
   return present([
     report.status !== "complete" && `This run ${status}. The figures cover ${covered} finished.${packed ? "" : " Reload for more."}`,
     report.notes,
+    report.reuse && `${whole(report.reuse.calls_reused)} of ${counted(report.reuse.calls_reused + report.reuse.calls_paid, "model call")} were reused${report.reuse.saved_usd ? `, which saved $${report.reuse.saved_usd.toFixed(2)}` : ""}. Costs include them.`,
     Object.entries(report.subsets).map(([name, [taken, total]]) => `This is a subset of ${name}: ${taken} of ${total}.`),
     Object.entries(report.unbuilt).map(([name, why]) => `${name} did not run: ${why.split("\n")[0]}`),
     report.scorings > 1 && `These are the scores of scoring ${report.scorings}. The run file keeps the earlier ones.`,

@@ -1,0 +1,1 @@
+"""Gives each piece of work the recorded calls that may answer it."""

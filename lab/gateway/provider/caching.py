@@ -1,0 +1,31 @@
+"""Marks what Claude should cache. Other providers cache a repeated prefix unasked."""
+
+from typing import Any
+
+from lab.core.messages import Message, is_system, role_of
+
+_MARK = {"cache_control": {"type": "ephemeral"}}
+
+
+def marked(request: dict[str, Any]) -> dict[str, Any]:
+    """After the tools, after the system prompt, and at the end: three of the four marks that a request may have."""
+    messages = [_unmarked(message) for message in request["messages"]]
+    tools = [_unmarked(tool) for tool in request.get("tools", [])]
+    system = next((place for place, message in enumerate(messages) if not is_system(message)), 0) - 1
+    # A write costs more than plain input, and with no tools a request is seldom continued.
+    last = len(messages) - 1 if tools and messages and role_of(messages[-1]) != "assistant" else -1
+    for place in {system, last} - {-1}:
+        messages[place] = _with_mark(messages[place])
+    return request | {"messages": messages} | ({"tools": [*tools[:-1], tools[-1] | _MARK]} if tools else {})
+
+
+def _with_mark(message: Message) -> Message:
+    if isinstance(parts := message.get("content"), list) and parts and role_of(message) != "tool":
+        return message | {"content": [*parts[:-1], parts[-1] | _MARK]}
+    return message | _MARK
+
+
+def _unmarked(entry: Message) -> Message:
+    """A framework's own marks could take the request past the limit."""
+    kept = {key: value for key, value in entry.items() if key not in _MARK}
+    return kept | {"content": list(map(_unmarked, parts))} if isinstance(parts := kept.get("content"), list) else kept

@@ -1,0 +1,1 @@
+"""Answers a model call with the reply that the same request got before."""
