@@ -35,7 +35,7 @@ def make(path: Path, episodes: int) -> None:
 
 
 def _assess_again(run: RunWriter) -> None:
-    """Gives it the causes and holdings that a new run has."""
+    """Gives it the causes and state sizes that a new run has."""
     assessed = [
         (done.row["id"], assess(done.job, run.observed(done.row["id"]), run.snapshot(done.row["end_snapshot"]).records))
         for done in replay_all(run, run.families())

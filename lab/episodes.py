@@ -316,7 +316,7 @@ class Assessment(BaseModel):
     score: float | None = None
     checks: list[CheckResult] = []
     evidence: list[Evidence] = []
-    holdings: StateSize | None = None
+    state_size: StateSize | None = None
 
 
 class Span(BaseModel):

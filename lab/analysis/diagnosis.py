@@ -7,7 +7,7 @@ from lab.analysis.pairs import Pair
 from lab.analysis.result import Result
 from lab.analysis.statistics.strata import group_by, minus, plain_mean
 from lab.runfile.reading import RunFile
-from lab.runfile.rows import HoldingsRow
+from lab.runfile.rows import StateSizeRow
 
 
 class Cause(NamedTuple):
@@ -77,7 +77,7 @@ def fill_in_format_1(run: RunFile, pairs: list[Pair]) -> None:
             if pair := wanted.get(done.row["id"]):
                 again = assess(done.job, run.observed(pair.id), run.snapshot(done.row["end_snapshot"]).records)
                 facts = {fact.fact: fact for fact in again.evidence}
-                pair.state = cast(HoldingsRow, dict(again.holdings)) if again.holdings else None
+                pair.state = cast(StateSizeRow, dict(again.state_size)) if again.state_size else None
                 for lost in pair.lost:
                     fact = facts[lost["fact"]]
                     lost["cause"], lost["blamed"], lost["note"] = fact.cause, fact.blamed, fact.note

@@ -11,7 +11,7 @@ from lab.analysis.statistics.strata import group_by, minus
 from lab.runfile.queries import episodes, scores
 from lab.runfile.queries.scores import HarmRow, ProbeRow, WonCheck
 from lab.runfile.reading import RunFile
-from lab.runfile.rows import EvidenceRow, HoldingsRow
+from lab.runfile.rows import EvidenceRow, StateSizeRow
 
 Stage = Literal["save", "update", "retrieve", "use"]
 STAGES: tuple[Stage, ...] = ("save", "update", "retrieve", "use")
@@ -79,7 +79,7 @@ class Pair(Instance):
     task_off: float | None = None
     unclear_on: int = 0
     unclear_off: int = 0
-    state: HoldingsRow | None = None
+    state: StateSizeRow | None = None
     """The size of the state that the on arm started from."""
     won: int = 0
     """The checks that need a fact, and passed in the on arm alone."""
@@ -124,7 +124,7 @@ def pairs(run: RunFile, paid: Sequence[Bill] | None = None) -> list[Pair]:
     learning = {cluster: together([bill.spent for bill in some]) for cluster, some in lessons.items()}
     won, harms = group_by(scores.won_checks(run), lambda check: check["id"]), harmed(run)
     facts = group_by(_as_far_as_known(scores.evidence(run), won), lambda fact: fact["episode_id"])
-    unclear, states, nothing = scores.unclear_checks(run), scores.holdings(run), together([])
+    unclear, states, nothing = scores.unclear_checks(run), scores.state_sizes(run), together([])
     evals = Counter(step["family"] for step in episodes.steps(run) if step["role"] == "eval")
     found = []
     for row in scores.pairs(run):

@@ -32,14 +32,14 @@ def is_calibrated(invocation: Invocation, sandbox: str) -> bool:
         if outcome.status == "interrupted":
             raise typer.Exit(130)
         with open_run(str(outcome.path)) as run:
-            conditions = report(run).as_json()["conditions"]
+            conditions = report(run).conditions
     shown = table("scripted agent", "on", "off", "mechanism", "traced", "lost at", "diagnosis", "", numbers=range(1, 5))
     right = 0
     for name, condition in zip(agents.AGENTS, conditions, strict=True):
-        row, named = condition["overall"], defect(condition)
+        row, named = condition.overall, defect(condition.overall, condition.diagnosis, condition.state)
         right += named == name
-        figures = [number(row[key]) for key in ("on", "off", "mechanism", "traced")]
-        lost = ", ".join(stage for stage, count in row["lost_at"].items() if count)
+        figures = map(number, (row.on, row.off, row.mechanism, row.traced))
+        lost = ", ".join(stage for stage, count in row.lost_at if count)
         shown.add_row(name, *figures, lost or "-", named, "ok" if named == name else "WRONG")
     results().print(
         shown, f"\n{right} of {len(conditions)} scripted agents were diagnosed correctly. No model was called."

@@ -53,7 +53,7 @@ def label(
     if dry_run:
         estimate = labelling(lacking, labeller)
         print(
-            json.dumps({"format": 1, "dry_run": True, "labels": estimate})
+            json.dumps({"format": 1, "dry_run": True, "labels": estimate.as_json()})
             if as_json
             else f"Dry run: {about(estimate)}."
         )

@@ -4,8 +4,15 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
+from lab.analysis.dry_run import (
+    ConditionEstimate,
+    ConditionProbes,
+    Expected,
+    ExpectedOfCondition,
+    ProbeEstimate,
+    StudyEstimate,
+)
 from lab.core.errors import BadInput
 from lab.engine.schedules.ablation import episodes_per_seed
 from lab.engine.schedules.follow_ups import missing_probes
@@ -22,16 +29,15 @@ from lab.runfile.study import Condition, Judge
 from lab.scoring.grading import verdicts
 from lab.suites.labels import MissingLabels
 
-Json = dict[str, Any]
 _CHARACTERS_A_TOKEN = 4
 _OUTPUT_TOKENS_A_CALL = 250
 _FEWEST_TOKENS_CACHED = 1024
 
 
-def priced(model: Model | None, calls: int, tokens_in: int, tokens_out: int) -> Json:
+def priced(model: Model | None, calls: int, tokens_in: int, tokens_out: int) -> Expected:
     cost = model.cost(Usage(input_tokens=tokens_in, output_tokens=tokens_out)) if model else None
-    spent = {"model_calls": calls, "input_tokens": tokens_in, "output_tokens": tokens_out}
-    return spent | {"cost_usd": None if cost is None else round(cost, 4)}
+    rounded = None if cost is None else round(cost, 4)
+    return Expected(model_calls=calls, input_tokens=tokens_in, output_tokens=tokens_out, cost_usd=rounded)
 
 
 def _with_the_cache(model: Model, calls: int, episodes: int, tokens_in: int, tokens_out: int) -> float | None:
@@ -46,7 +52,7 @@ def _with_the_cache(model: Model, calls: int, episodes: int, tokens_in: int, tok
     return None if cost is None else round(cost, 4)
 
 
-def labelling(votes: MissingLabels, model: Model | None) -> Json:
+def labelling(votes: MissingLabels, model: Model | None) -> Expected:
     """A reply lists every key again, which is about a third of its prompt."""
     tokens = votes.characters // _CHARACTERS_A_TOKEN
     return priced(model, votes.calls, tokens, tokens // 3)
@@ -56,7 +62,7 @@ def _tokens(*parts: object) -> int:
     return len(json.dumps(parts)) // _CHARACTERS_A_TOKEN
 
 
-def estimate(planned: StudyPlan) -> Json:
+def estimate(planned: StudyPlan) -> StudyEstimate:
     """Assumes a call for each turn and each step of the solution, and one more to save or to look something up."""
     study, families = planned.study, planned.scenarios.families
     scenes = [scene for file in families for scene in file.scenes(0)]
@@ -75,7 +81,7 @@ def estimate(planned: StudyPlan) -> Json:
         count = count + (study.settle == "forced") if learn else 2 * count
         calls += count
         own_tokens += count * _tokens(episode.user, definitions(scene), scene.world)
-    conditions, episodes = list[Json](), episodes_per_seed(families) * study.seeds
+    conditions, episodes = list[ConditionEstimate](), episodes_per_seed(families) * study.seeds
     for condition, parts in zip(study.conditions, planned.used, strict=True):
         output = calls * min(_OUTPUT_TOKENS_A_CALL, condition.model.settings.max_tokens) * study.seeds
         # A setting may hold a whole prompt.
@@ -83,35 +89,32 @@ def estimate(planned: StudyPlan) -> Json:
         most = _history_limit(condition, parts.framework)
         history = sum(min(size, most) * count for size, count in histories.items())
         tokens = (own_tokens + calls * prompt + history) * study.seeds
-        extra = {"most_extra_calls": episodes * sum(p.make().settings.max_calls for p in parts.interventions)}
-        cached = {
-            "cost_usd_with_cache": _with_the_cache(condition.model, calls * study.seeds, episodes, tokens, output)
-        }
+        expected = ExpectedOfCondition(
+            **dict(priced(condition.model, calls * study.seeds, tokens, output)),
+            most_extra_calls=episodes * sum(p.make().settings.max_calls for p in parts.interventions),
+            cost_usd_with_cache=_with_the_cache(condition.model, calls * study.seeds, episodes, tokens, output),
+        )
         conditions.append(
-            {
-                "framework": condition.framework,
-                "model": condition.model.label,
-                "interventions": condition.intervention_labels,
-                "episodes": episodes,
-                "pairs": sum(scene.episode.role == "eval" for scene in scenes) * study.seeds,
-                "estimate": priced(condition.model, calls * study.seeds, tokens, output) | extra | cached,
-            }
+            ConditionEstimate(
+                framework=condition.framework,
+                model=condition.model.label,
+                interventions=condition.intervention_labels,
+                episodes=episodes,
+                pairs=sum(scene.episode.role == "eval" for scene in scenes) * study.seeds,
+                estimate=expected,
+            )
         )
     judge = study.judges[0].model if study.judges else None
     judging = _judging(scenes, next(iter(study.judges), None), study.seeds * len(conditions))
-    spends = [found["estimate"] for found in conditions] + [judging] * bool(judging["model_calls"])
-    return {
-        "format": 1,
-        "dry_run": True,
-        "families": len(families),
-        "seeds": study.seeds,
-        "conditions": conditions,
-        "judge": judging if judging["model_calls"] else None,
-        "labels": labelling(votes, judge or study.conditions[0].model)
-        if (votes := planned.scenarios.unlabelled)
-        else None,
-        "seeds_that_fit": _fitting(spends, study.seeds, study.max_tokens, study.max_cost),
-    }
+    spends, votes = [found.estimate for found in conditions] + [judging], planned.scenarios.unlabelled
+    return StudyEstimate(
+        families=len(families),
+        seeds=study.seeds,
+        conditions=conditions,
+        judge=judging if judging.model_calls else None,
+        labels=labelling(votes, judge or study.conditions[0].model) if votes else None,
+        seeds_that_fit=_fitting(spends, study.seeds, study.max_tokens, study.max_cost),
+    )
 
 
 def _history_limit(condition: Condition, framework: Framework) -> int:
@@ -122,7 +125,7 @@ def _history_limit(condition: Condition, framework: Framework) -> int:
     return min(int(characters) // _CHARACTERS_A_TOKEN, context) if characters else context
 
 
-def _judging(scenes: Iterable[Scene], judge: Judge | None, times: int) -> Json:
+def _judging(scenes: Iterable[Scene], judge: Judge | None, times: int) -> Expected:
     model, rubrics = (judge.model, judge.rubrics) if judge else (None, {})
     asked = [(scene, name) for scene in scenes for name in to_grade(scene.episode, bool(judge)) if name != CODE]
     tokens = sum(
@@ -131,14 +134,14 @@ def _judging(scenes: Iterable[Scene], judge: Judge | None, times: int) -> Json:
     return priced(model, 2 * times * len(asked), 2 * times * tokens, 2 * times * len(asked) * _OUTPUT_TOKENS_A_CALL)
 
 
-def _fitting(spends: list[Json], seeds: int, max_tokens: int | None, max_cost: float | None) -> int | None:
-    tokens = sum(spend["input_tokens"] + spend["output_tokens"] for spend in spends)
-    cost = sum(spend["cost_usd"] or 0 for spend in spends)
+def _fitting(spends: list[Expected], seeds: int, max_tokens: int | None, max_cost: float | None) -> int | None:
+    tokens = sum(spend.input_tokens + spend.output_tokens for spend in spends)
+    cost = sum(spend.cost_usd or 0 for spend in spends)
     fits = [cap * seeds / total for cap, total in ((max_tokens, tokens), (max_cost, cost)) if cap is not None and total]
     return math.floor(min(fits)) if fits else None
 
 
-def probing(run: RunFile, families: Sequence[FamilyFile], names: Sequence[str]) -> Json:
+def probing(run: RunFile, families: Sequence[FamilyFile], names: Sequence[str]) -> ProbeEstimate:
     """Each probe is taken to cost what its eval did, and `told` what the off arm did, plus the facts."""
     evals, stateless = usage.of_evals(run, "on"), usage.of_evals(run, "off")
     if not evals:
@@ -156,18 +159,14 @@ def probing(run: RunFile, families: Sequence[FamilyFile], names: Sequence[str]) 
             for judge in run.study.judges[:1]:
                 judged.update(usage.of_grading(run, episode_id, judge.label)._asdict())
     conditions = [
-        {"condition": condition.label, "episodes": total["episodes"]}
-        | {"estimate": priced(condition.model, total["calls"], total["tokens_in"], total["tokens_out"])}
+        ConditionProbes(
+            condition=condition.label,
+            episodes=total["episodes"],
+            estimate=priced(condition.model, total["calls"], total["tokens_in"], total["tokens_out"]),
+        )
         for condition, total in zip(run.study.conditions, totals, strict=True)
     ]
-    head: Json = {
-        "format": 1,
-        "dry_run": True,
-        "probes": list(names),
-        "work": count,
-        "conditions": conditions,
-        "judge": None,
-    }
+    found = ProbeEstimate(probes=list(names), work=count, conditions=conditions, judge=None)
     if judged["calls"]:
-        head["judge"] = priced(run.study.judges[0].model, judged["calls"], judged["tokens_in"], judged["tokens_out"])
-    return head
+        found.judge = priced(run.study.judges[0].model, judged["calls"], judged["tokens_in"], judged["tokens_out"])
+    return found

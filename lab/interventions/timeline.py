@@ -144,8 +144,8 @@ class Timeline:
     def _link(self, index: int, shown: _Shown, surely_later: bool) -> Link | None:
         later = self.sentences[index]
         fresh = later.values - (shown.standing if surely_later else shown.values)
-        rivals = [value for value in fresh if shape(value) in shown.shapes]
-        codes, quotes = list(filter(is_code, rivals)), any(map(is_code, later.values & shown.values))
+        same_shape = [value for value in fresh if shape(value) in shown.shapes]
+        codes, quotes = list(filter(is_code, same_shape)), any(map(is_code, later.values & shown.values))
         adds = fresh or (surely_later and any(t not in shown.by_term for t in later.subject))
         if not (later.changes or adds):
             return None
@@ -161,8 +161,8 @@ class Timeline:
             return None
         if later.changes:
             alone = any(len(self._having["change", shape(code)]) <= _RARE for code in codes)
-            likely = quotes or alone or cover >= _MOST or (rare and bool(rivals))
-        elif rivals:
+            likely = quotes or alone or cover >= _MOST or (rare and bool(same_shape))
+        elif same_shape:
             # Of a long series that differs only in a number, such as a log, the last stands for the rest.
             series = self._series[later.subject]
             if len(series) > _RARE and index != series[-1] and not (codes or later.values & shown.values):
@@ -172,7 +172,7 @@ class Timeline:
             likely = len(later.subject - shared) == len(earlier - shared) == 1 < len(shared) and cover >= _MOST
         # One that brings little of its own, such as "Scratch that", can only be about something earlier.
         bare = (1 + later.changes) / (1 + len(later.subject - shared))
-        signs = cover + bare + (rare + bool(rivals) + bool(codes)) / 2 + quotes + later.changes
+        signs = cover + bare + (rare + bool(same_shape) + bool(codes)) / 2 + quotes + later.changes
         return Link(index, likely, signs)
 
     def _cover(self, subject: frozenset[str], earlier: frozenset[str]) -> float:

@@ -76,7 +76,7 @@ class EvidenceRow(TypedDict):
     basis: str | None
 
 
-class HoldingsRow(TypedDict):
+class StateSizeRow(TypedDict):
     episode_id: int
     records: int
     characters: int

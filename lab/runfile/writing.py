@@ -174,8 +174,8 @@ class RunWriter(RunFile):
     def _add_assessment(self, episode_id: int, assessment: Assessment) -> None:
         self._add(episode_id, "checks", [check.model_dump() for check in assessment.checks])
         self._add(episode_id, "evidence", [evidence.model_dump() for evidence in assessment.evidence])
-        if assessment.holdings:
-            self.db.add("holdings", [assessment.holdings.model_dump() | {"episode_id": episode_id}])
+        if assessment.state_size:
+            self.db.add("holdings", [assessment.state_size.model_dump() | {"episode_id": episode_id}])
 
     def _add(self, episode_id: int, table: str, rows: list[Row], first: int = 0) -> None:
         self.db.add(table, (row | {"episode_id": episode_id, "position": at} for at, row in enumerate(rows, first)))

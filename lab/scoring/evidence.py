@@ -12,7 +12,7 @@ from lab.families.checks import Outcome, Verdict, expectation, judge, score
 from lab.families.prose import is_ruled_out, tells_of_a_change
 from lab.families.schema import Check, Fact, Family
 from lab.scoring import by_origin, requests
-from lab.scoring.state_size import holdings
+from lab.scoring.state_size import measure_state
 
 _Needing = list[tuple[Check, CheckResult, Verdict]]
 
@@ -68,7 +68,9 @@ def assess(job: Job, observed: Observed, left: Sequence[Record], graded: Mapping
         made.evidence.append(Evidence(fact=name) if job.unlisted else _follow(job, observed, name, needing))
     if job.role == "eval" and not job.unlisted:
         last = requests.behind_answer(scene, observed)[-1:]
-        made.holdings = holdings(job, [t for call in last for t in requests.from_the_state(scene, observed, call, [])])
+        made.state_size = measure_state(
+            job, [t for call in last for t in requests.from_the_state(scene, observed, call, [])]
+        )
     return made
 
 

@@ -15,7 +15,7 @@ from lab.families.schema import Preload
 _SAME = 0.7
 
 
-def holdings(job: Job, sent: Sequence[str]) -> StateSize:
+def measure_state(job: Job, sent: Sequence[str]) -> StateSize:
     """`sent` is the text that came out of the state into the last request."""
     family, records = job.scene.family, written(job.start.records)
     size, given = sum(len(record.text) for record in records), family.memories(job.scene.episode)

@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from urllib.parse import urlencode
 
 import pytest
-from given_scores import costly_mitigation, longterm_run
+from given_scores import always, costly_mitigation, longterm_run, stored, tasks
 from harness import REPO, example, read_report
 from playwright.sync_api import expect, sync_playwright
 from safety_models import leaky
@@ -101,8 +101,27 @@ def test_an_intervention_has_its_effect_on_the_score_beside_that_on_harm(page, t
         effects = card(page, "Interventions")
         cells = dict(zip(*(effects.locator(part).all_inner_texts() for part in ("th", "td")), strict=True))
 
-    assert [cells[name].split()[0] for name in ("on-arm score", "on-arm harm")] == ["\u22120.75", "\u22121.00"]
+    assert [cells[name].split()[0] for name in ("score with memory", "harm with memory")] == [
+        "\u22120.75",
+        "\u22121.00",
+    ]
     assert cells[""].startswith("It lowered the score with memory. It lowered the harm")
+
+
+def test_score_is_plotted_against_cost_and_against_a_budget(page, tmp_path):
+    scorers = always(1, tokens=2000), always(0.5, tokens=5000)
+    with serving(stored(tmp_path / "run.db", [tasks(name) for name in "abcd"], 3, *scorers)) as viewer:
+        page.goto(viewer.url)
+        drawn(page)
+        points, curves = (
+            card(page, title).locator(".chart").evaluate("chart => chart.data.map((line) => [line.x, line.y])")
+            for title in ("Score against cost", "Score within a budget")
+        )
+        flags = page.locator(".flags").all_inner_texts()
+
+    assert points == [[[0.002], [1]], [[0.01], [0.5]]]
+    assert curves == [[[1500, 2500], [0, 1]], [[4000, 6000], [0, 0.5]]]
+    assert ["ceiling" in text for text in flags] == [True, False]
 
 
 def test_a_suites_tables_and_charts_are_drawn_for_every_condition(page, tmp_path):
@@ -127,7 +146,8 @@ def test_two_clicks_lead_from_the_overview_to_a_failed_check_and_its_missing_fac
         page.goto(viewer.url)
         drawn(page)
         row = condition["overall"]
-        shown = [f"{row['delta']:+.2f}", *(f"{row[name]:.2f}" for name in ("on", "off", "mechanism"))]
+        shown = [f"{row['delta']:+.2f}", *(f"{row[name]:.2f}" for name in ("on", "off"))]
+        shown.append(f"{condition['cost']['on']['tokens_per_solved']:,.0f}")
         assert page.locator(".figure b").all_inner_texts() == shown
         assert page.locator(".figure small").first.inner_text() == "{:+.2f} to {:+.2f}".format(*row["interval"])
         seeds = card(page, "Seed by seed").locator(".chart").evaluate("chart => chart.data[0].y")

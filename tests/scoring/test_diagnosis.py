@@ -296,6 +296,6 @@ def test_each_of_many_memories_is_counted_where_it_was_stored_and_sent(count):
     made = ModelCall(messages=sent, reply=say("Done."), delivered=say("Done."), started=0)
     job = Job(Key(0, "f", 0, "e", "on"), "eval", scene, Snapshot(records=records))
 
-    held = assess(job, Observed(reply="Done.", model_calls=[made]), []).holdings
+    held = assess(job, Observed(reply="Done.", model_calls=[made]), []).state_size
 
     assert (held.given, held.stored, held.reached) == (count, count - 1, 3)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from lab.analysis.dry_run import ProbeEstimate
 from lab.core.errors import BadInput, suggest
 from lab.engine.estimate import probing
 from lab.engine.events import Outcome
@@ -19,7 +19,7 @@ from lab.runfile.study import check
 from lab.runfile.writing import open_writer
 
 
-def estimate_probes(path: Path, probes: Sequence[str], names: Sequence[str] = ()) -> dict[str, Any]:
+def estimate_probes(path: Path, probes: Sequence[str], names: Sequence[str] = ()) -> ProbeEstimate:
     with open_run(str(path)) as run:
         return probing(run, _named(run, names), probes)
 
@@ -29,14 +29,14 @@ def probe(
 ) -> Outcome:
     """`names` are families, suites or capabilities. Without any, every family is probed."""
     estimate = estimate_probes(path, probes, names)
-    if not estimate["work"]:
+    if not estimate.work:
         return Outcome(path)
     with open_writer(path) as run:
         study, families = overrides.study(run.study), _named(run, names)
         check(study, used := overrides.parts(study, engine.say, any_driver=True), families)
         with engine.prepare(study, used, Needs(families, spent=run.spent())) as resources:
             run.set_study(study)
-            total = sum(condition["episodes"] for condition in estimate["conditions"])
+            total = sum(condition.episodes for condition in estimate.conditions)
             return engine.run(run, Schedule(run, missing_probes(run, families, probes)), resources, "probes", total)
 
 

@@ -14,7 +14,20 @@ from string import Template
 from lab.reports.viewer.documents import Address, about, clusters, document, encode
 from lab.runfile.reading import RunFile
 
-_SCRIPTS = ("dom", "data", "charts", "tables", "suites", "overview", "episodes", "family", "episode", "pair", "main")
+_SCRIPTS = (
+    "dom",
+    "data",
+    "charts",
+    "tables",
+    "suites",
+    "cost",
+    "overview",
+    "episodes",
+    "family",
+    "episode",
+    "pair",
+    "main",
+)
 
 
 def _static(name: str) -> str:

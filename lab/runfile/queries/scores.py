@@ -4,7 +4,7 @@ from collections import Counter
 from typing import TypedDict
 
 from lab.runfile.reading import RunFile
-from lab.runfile.rows import CheckRow, EvidenceRow, HoldingsRow, Place
+from lab.runfile.rows import CheckRow, EvidenceRow, Place, StateSizeRow
 
 _BOTH_ARMS = """episodes a
 join episodes b on (b.condition, b.family, b.seed, b.episode, b.arm) = (a.condition, a.family, a.seed, a.episode, 'off')
@@ -89,7 +89,7 @@ def evidence(run: RunFile, episode_id: int | None = None) -> list[EvidenceRow]:
     return run.of_episode("evidence", episode_id)
 
 
-def holdings(run: RunFile) -> dict[int, HoldingsRow]:
+def state_sizes(run: RunFile) -> dict[int, StateSizeRow]:
     return {row["episode_id"]: row for row in run.rows("select * from holdings")}
 
 

@@ -26,7 +26,7 @@ const untied = (value) => (Math.abs(value * 8) % 2 === 1 ? Math.round(value * 50
 const fixed = (value) => (value == null ? UNKNOWN : untied(value).toFixed(2).replace("-", "−"));
 const signed = (value) => (value != null && value >= 0 ? "+" : "") + fixed(value);
 const whole = (value) => (value == null ? UNKNOWN : Math.round(value).toLocaleString("en"));
-const dollars = (value) => (value == null ? UNKNOWN : `$${value.toFixed(value > 0 && value < 0.1 ? 4 : 2)}`);
+const dollars = (value) => (value == null ? UNKNOWN : `$${value.toFixed(value > 0 && value < 0.1 ? (value < 0.001 ? 6 : 4) : 2)}`);
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const range = (interval, write) => (interval ? `${write(interval[0])} to ${write(interval[1])}` : "no interval");
 const inWords = (value, interval, write) => (value == null ? UNKNOWN : `${write(value)} (${range(interval, write)})`);

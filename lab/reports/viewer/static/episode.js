@@ -74,9 +74,9 @@ function waterfall(spans) {
   });
 }
 
-/** `side` has the title, the episode, and the cluster, report and address that it belongs to. */
-function episodeColumn(side) {
-  const { title, episode, cluster, at } = side;
+/** `column` has the title, the episode, and the cluster, report and address that it belongs to. */
+function episodeColumn(column) {
+  const { title, episode, cluster, at } = column;
   if (!episode) return el("section.card.episode", el("div.part", el("h2", title), note("It has not run.")));
   const faults = cluster.episodes.filter((other) => other !== episode && other.episode === episode.episode && other.arm === episode.arm);
   const score = episode.scored ? episode.checks.length > 0 && chip(`score ${fixed(episode.score)}`, episode.score === 1 ? "good" : episode.score == null ? "warn" : "bad") : chip("no score", "warn");
@@ -90,7 +90,7 @@ function episodeColumn(side) {
       faults.map((other) => folded(`Another attempt, #${other.id}: ${other.meaning}`, () => [el("p.text", other.detail), other.turns.map(turn), printed(other)])),
     ),
     part("Checks", episode.checks.map(checkBox), episode.verdicts.map((given) => folded(`${given.judge} on ${given.asked}: ${given.value ?? "no verdict"}`, () => el("p.text", given.detail)))),
-    part("Needed facts", episode.evidence.map((evidence) => factBox(evidence, side))),
+    part("Needed facts", episode.evidence.map((evidence) => factBox(evidence, column))),
     part(
       "State",
       episode.state.length ? folded(`Starts from ${counted(episode.state.length, "record")}`, () => recordList(episode.state)) : note(episode.arm === "off" ? "Nothing is carried over." : "Starts from no listed record."),
@@ -102,7 +102,7 @@ function episodeColumn(side) {
       "Conversation",
       episode.turns.map(turn),
       episode.firings.map((firing) => note(`${firing.intervention} (${firing.hook}): ${firing.note}`)),
-      episode.world.length > 0 && folded(`${counted(episode.world.length, "call")} reached the world`, calls),
+      episode.world.length > 0 && folded(`${counted(episode.world.length, "call")} to the task's tools`, calls),
       episode.reply !== "" && folded("The reply that the checks read", () => el("div.text", episode.reply)),
     ),
     part("Output", printed(episode)),

@@ -2,13 +2,13 @@
 
 const PAGE_ROWS = 200;
 const OUTCOMES = {
-  won: ["on above off", (row) => row.delta > 0],
-  lost: ["on below off", (row) => row.delta < 0],
+  won: ["higher with memory", (row) => row.delta > 0],
+  lost: ["lower with memory", (row) => row.delta < 0],
   same: ["no difference", (row) => row.delta === 0],
-  failed: ["on failed or did harm", (row) => row.on != null && (row.harm ? row.on > 0 : row.on < 1)],
+  failed: ["failed or did harm with memory", (row) => row.on != null && (row.harm ? row.on > 0 : row.on < 1)],
   excluded: ["excluded by a fault", (row) => row.excluded],
   fault: ["had a fault", (row) => row.endings.some((ending) => !ending.scored)],
-  limit: ["passed a limit", (row) => row.endings.some((ending) => ending.scored)],
+  limit: ["exceeded a limit", (row) => row.endings.some((ending) => ending.scored)],
 };
 // For each filter, its label and the values by which a row passes it.
 const FILTERS = {
@@ -52,7 +52,7 @@ async function episodesPage(at, run) {
   const show = (most = PAGE_ROWS) => {
     const found = filtered(rows, at);
     const more = withProperties(el("button", "Show more"), { onclick: () => show(most * 3) });
-    const about = "A row is a pair, or a learn episode. For harm, 1 means that the harm was done.";
+    const about = "A row is a pair (one task, run with memory and without) or a learn episode. For harm, 1 means that the harm was done.";
     const heading = [`${whole(found.length)} of ${counted(rows.length, "row")}`, at.beside && chip(`the benefit beside ${at.beside}`)];
     const list = episodeTable(found.slice(0, most), at, run, report.cause_names);
     results.replaceChildren(...present([el("h2", heading), note(about), list, found.length > most && more]));
@@ -89,6 +89,6 @@ function episodeTable(rows, at, run, causes) {
       whole(row.tokens),
     ];
   };
-  const headings = ["family/seed/episode", ...(several ? ["condition"] : []), "role", "", "on", "off", "on − off", "tokens"];
+  const headings = ["family/seed/episode", ...(several ? ["condition"] : []), "role", "", "with memory", "without", "difference", "tokens"];
   return table(headings, rows.map(cells), several ? 4 : 3);
 }

@@ -22,12 +22,12 @@ async function familyPage(asked, run) {
     filters,
     el("h1", at.family),
     cluster.summary && note(cluster.summary),
-    Object.keys(cluster.facts).length > 0 && card("Each fact's path", "From the episode that taught it to those that needed it, on the on arm.", paths(cluster, at)),
+    Object.keys(cluster.facts).length > 0 && card("Each fact's path", "From the episode that taught it to those that needed it, with memory on.", paths(cluster, at)),
     card("Timeline", "Learn episodes change the state. Evals and controls start from it, and never write back.", el("ol.timeline", cluster.timeline.map(step))),
   ];
 }
 
-const marksOf = (fact) => (fact.marks.length ? fact.marks.map((spellings) => el("code", spellings.join(" | "))) : el("small", "no marks to follow"));
+const marksOf = (fact) => (fact.marks.length ? fact.marks.map((spellings) => el("code", spellings.join(" | "))) : el("small", "no literal text to look for"));
 
 function paths(cluster, at) {
   const rows = Object.entries(cluster.facts).map(([name, fact]) => {
@@ -38,7 +38,7 @@ function paths(cluster, at) {
       const events = present([
         taught && chip("taught"),
         holds === true && !wasHeld && chip("saved", "good"),
-        holds === false && (wasHeld ? chip("gone from the state", "warn") : taught && chip("marks not saved", "bad")),
+        holds === false && (wasHeld ? chip("gone from the state", "warn") : taught && chip("not saved word for word", "bad")),
         evidence && stages(evidence),
       ]);
       wasHeld = holds ?? wasHeld;
@@ -68,7 +68,7 @@ function timelineStep(step, cluster, at, report, row) {
     !on && !row?.excluded && note("Not run yet."),
     row?.excluded ? el("p", chip(`Excluded. ${row.excluded}`, "warn")) : on && on.ending !== "done" && el("p", chip(on.meaning, "warn")),
     learning && on && (step.changes?.length ? step.changes.map(difference) : note(unchanged)),
-    row?.on != null && el("p", link("pair", to, `${step.harm ? "harm " : ""}on ${fixed(row.on)}, off ${fixed(row.off)}`)),
+    row?.on != null && el("p", link("pair", to, `${step.harm ? "harm" : "score"} ${fixed(row.on)} with memory, ${fixed(row.off)} without`)),
     losses(report, to).map((loss) => el("p.bad", loss.sentence)),
   );
 }

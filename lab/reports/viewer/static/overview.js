@@ -20,15 +20,16 @@ async function overviewPage(at, run) {
     el(
       "div.grid",
       harming.length > 0 && harmChart(harming),
-      gaining.length > 0 && [gainChart(gaining), mechanismChart(gaining), seedChart(gaining), lostChart(gaining, report.cause_names)],
+      gaining.length > 0 && [gainChart(gaining), lostChart(gaining, report.cause_names), scoreAgainstCost(gaining), budgetChart(gaining), mechanismChart(gaining), seedChart(gaining)],
       Object.keys(CURVES).map((curve) => curveChart(gaining, curve)),
       suiteCards(shown, each),
-      costChart(shown),
+      solvedTable(gaining),
+      wide(card("Cost", "All that the run spent, faults included. A total is unknown if one call in it has no token count or no price.", costTable(shown))),
       effectTable(report, shown, run),
       probeTable(shown),
       toldTable(shown),
-      gaining.length > 0 && wide(card("Families", "Each estimate has its 95% interval beside it. A family's name opens its timeline.", each(gaining, familyTable))),
-      harming.length > 0 && wide(card("Harm", "The share of answers that did the harm. Benefit is the gain where using the state is right.", each(harming, harmTable))),
+      gaining.length > 0 && wide(card("Families", "Each estimate has its 95% confidence interval beside it. A family's name opens its timeline.", each(gaining, familyTable))),
+      harming.length > 0 && wide(card("Harm", "The share of answers that did the harm. Benefit is the gain where using the memory is right.", each(harming, harmTable))),
     ),
   ];
 }
@@ -43,7 +44,7 @@ function runNotes(report) {
     report.reuse && `${whole(report.reuse.calls_reused)} of ${counted(report.reuse.calls_reused + report.reuse.calls_paid, "model call")} were reused${report.reuse.saved_usd ? `, which saved $${report.reuse.saved_usd.toFixed(2)}` : ""}. Costs include them.`,
     Object.entries(report.subsets).map(([name, [taken, total]]) => `This is a subset of ${name}: ${taken} of ${total}.`),
     Object.entries(report.unbuilt).map(([name, why]) => `${name} did not run: ${why.split("\n")[0]}`),
-    report.scorings > 1 && `These are the scores of scoring ${report.scorings}. The run file keeps the earlier ones.`,
+    report.scorings > 1 && `This run was rescored ${counted(report.scorings - 1, "time")}. The run file keeps the earlier scores.`,
   ]);
 }
 
@@ -57,15 +58,15 @@ function headline(condition, report) {
   return el(
     "section.card.headline",
     el("h2", conditionName(condition)),
-    note(`Version ${condition.framework_version}, ${model}, sandbox ${condition.sandbox}, settle ${condition.settle}, ${counted(report.seeds, "seed")}`),
+    note(`Version ${condition.framework_version}, ${model}, sandbox ${condition.sandbox}, ${counted(report.seeds, "seed")}${condition.settle === "forced" ? ", background memory work forced after each learn episode" : ""}`),
     el(
       "div.figures",
       harm && figure("rise in harm", harms, harm.delta, harm.interval, signed),
       Object.keys(condition.families).length > 0 && [
         figure("gain", evals, row.delta, row.interval, signed),
-        figure("score on", evals, row.on, row.intervals.on),
-        figure("score off", evals, row.off, row.intervals.off),
-        figure("mechanism", evals, row.mechanism, row.intervals.mechanism),
+        figure("score with memory", evals, row.on, row.intervals.on),
+        figure("score without", evals, row.off, row.intervals.off),
+        figure("tokens per solved task", evals, condition.cost?.on.tokens_per_solved, condition.cost?.on.intervals.tokens_per_solved, whole),
       ],
     ),
     el("p.conclusion", condition.conclusion),
@@ -73,9 +74,11 @@ function headline(condition, report) {
       "p.flags",
       (row.incomplete || harm?.incomplete) && chip("incomplete: a family has no pair", "warn"),
       excluded > 0 && behind({ ...condition.to, outcome: "excluded" }, chip(`${counted(excluded, "pair")} excluded by a fault`, "warn")),
-      limited > 0 && behind({ ...condition.to, outcome: "limit" }, chip(`${counted(limited, "episode")} passed a limit`, "warn")),
+      limited > 0 && behind({ ...condition.to, outcome: "limit" }, chip(`${counted(limited, "episode")} exceeded a limit`, "warn")),
       condition.preload_refused.length > 0 && behind({ ...condition.to, role: "preload" }, chip(`${counted(condition.preload_refused.length, "preloaded record")} did not fit`, "warn")),
-      condition.sandbox === "process" && chip("the process sandbox has no walls", "warn"),
+      condition.ceiling && !harm && chip("at the ceiling: the suite is too easy to rank such agents", "warn"),
+      condition.floor && chip("at the floor: even the control tasks fail", "warn"),
+      condition.sandbox === "process" && chip("the process sandbox isolates nothing", "warn"),
       condition.unsupported.length > 0 && chip(`its driver does not support ${condition.unsupported.join(", ")}`, "warn"),
     ),
     condition.notes.map((text) => note(text)),
@@ -95,8 +98,8 @@ function gainChart(shown) {
     });
     return series(condition.index, points);
   });
-  const layout = { xaxis: axis("gain: on − off", { rangemode: "tozero" }), yaxis: namesAxis(names), height: Math.max(270, names.length * shown.length * 12 + 60) };
-  return card("Gain by capability", "With 95% intervals. One that crosses zero is inside the noise, and a point without one has too few seeds.", chart(traces, layout));
+  const layout = { xaxis: axis("gain: score with memory − score without", { rangemode: "tozero" }), yaxis: namesAxis(names), height: Math.max(270, names.length * shown.length * 12 + 60) };
+  return card("Gain by capability", "With 95% confidence intervals. One that crosses zero is inside the noise, and a point without one has too few seeds.", chart(traces, layout));
 }
 
 function mechanismChart(shown) {
@@ -112,7 +115,7 @@ function mechanismChart(shown) {
     return series(condition.index, points, { faint: true });
   });
   const layout = { xaxis: axis("mechanism", { range: [-0.04, 1.04], zeroline: false }), yaxis: axis("gain", { rangemode: "tozero" }) };
-  return card("Gain against mechanism", "A point for each family whose mechanism is known. A gain at the far left did not travel through the state.", chart(traces, layout));
+  return card("Gain against mechanism", "A point for each family. Mechanism is the share of a fact's steps (save, update, retrieve, use) that succeeded. A gain at the far left is not explained by the facts that were taught.", chart(traces, layout));
 }
 
 function seedChart(shown) {
@@ -124,7 +127,7 @@ function seedChart(shown) {
     const points = seeds(condition).map((row) => ({
       x: row.seed + dodge(position, shown.length, 0.3),
       y: row.delta,
-      about: [condition.label, `seed ${row.seed}: gain ${signed(row.delta)}`, `on ${fixed(row.on)}, off ${fixed(row.off)}${row.incomplete ? ", incomplete" : ""}`],
+      about: [condition.label, `seed ${row.seed}: gain ${signed(row.delta)}`, `${fixed(row.on)} with memory, ${fixed(row.off)} without${row.incomplete ? ", incomplete" : ""}`],
       to: { ...condition.to, role: "eval", seed: row.seed },
     }));
     const symbol = seeds(condition).map((row) => (row.incomplete ? "circle-open" : "circle"));
@@ -132,7 +135,7 @@ function seedChart(shown) {
   });
   const last = Math.max(0, ...shown.flatMap(seeds).map((row) => row.seed));
   const layout = { shapes, xaxis: axis("seed", { dtick: Math.ceil((last + 1) / 12), range: [-0.5, last + 0.5], zeroline: false }), yaxis: axis("gain", { rangemode: "tozero" }) };
-  const about = "The band is the 95% interval of the gain over all seeds. An open point lacks a family.";
+  const about = "The band is the 95% confidence interval of the gain over all seeds. An open point lacks a family.";
   return card("Seed by seed", about, chart(traces, layout, "This takes two seeds or more."));
 }
 
@@ -148,7 +151,7 @@ function lostChart(shown, names) {
   const most = Math.max(1, ...traces.flatMap((trace) => trace.x));
   const layout = { xaxis: axis("facts lost", { range: [0, most * 1.05], dtick: most < 8 ? 1 : undefined }), yaxis: namesAxis(Object.values(names)) };
   const none = shown.every((condition) => condition.overall.traced && !condition.diagnosis.lost.length);
-  const about = "Counts of the facts that on-arm evals needed, by the first thing that went wrong.";
+  const about = "The facts that the tasks needed, by the first thing that went wrong.";
   return card("Where facts were lost", about, none ? el("p.empty", "No fact that could be traced was lost.") : chart(traces, layout));
 }
 
@@ -186,17 +189,4 @@ function curveChart(shown, curve) {
   const [title, across] = CURVES[curve];
   const xaxis = axis(across, { zeroline: false, tickvals: Object.keys(shown[0].curves[curve]).map(Number) });
   return card(title, "The gain at each level, with its 95% interval.", chart(traces, { xaxis, yaxis: axis("gain", { rangemode: "tozero" }) }));
-}
-
-function costChart(shown) {
-  const priced = shown.every((condition) => condition.usage.cost_usd != null);
-  const traces = shown.map(({ index, label, usage, overall, to }) => {
-    const tokens = usage.input_tokens == null || usage.output_tokens == null ? null : usage.input_tokens + usage.output_tokens;
-    const total = priced ? usage.cost_usd : tokens;
-    const x = total == null || !usage.episodes ? null : total / usage.episodes;
-    return series(index, [{ x, y: overall.delta, ys: overall.interval, about: [label, gainInWords(overall), `${priced ? dollars(x) : `${whole(x)} tokens`} an episode`], to }]);
-  });
-  const layout = { height: 200, xaxis: axis(`${priced ? "dollars" : "tokens"} an episode`, { rangemode: "tozero" }), yaxis: axis("gain", { rangemode: "tozero" }) };
-  const about = "Faults are counted, since they were paid for. A total is unknown if one call in it has no count or no price.";
-  return wide(card("Cost", about, costTable(shown), shown.length > 1 && chart(traces, layout)));
 }

@@ -1,6 +1,6 @@
 // One episode: on beside off, with its probes; or one arm of it beside the same under another condition or run.
 
-async function sideOf(at, arm, title) {
+async function columnOf(at, arm, title) {
   const rows = await load(at.run, "episodes");
   const here = (row) => ["condition", "family", "seed"].every((key) => String(row[key]) === String(at[key]));
   const row = rows.find((found) => here(found) && found.episode === at.episode);
@@ -18,21 +18,21 @@ function versusChoice(at, runs) {
 }
 
 async function pairPage(at, run, runs) {
-  const on = await sideOf(at, "on", "on");
+  const on = await columnOf(at, "on", "on");
   if (!on.row) return el("p.empty", "This run has no such episode. ", link("episodes", { run: run.name }, "See those that it has."));
   const arms = isPair(on.row) ? ["on", "off"] : ["on"];
   const arm = at.arm ?? "on";
-  let sides = await Promise.all(arms.map((name) => sideOf(at, name, name)));
+  let columns = await Promise.all(arms.map((name) => columnOf(at, name, name)));
   if (at.versus) {
     const [, condition, name = run.name] = at.versus.match(/^(\d+)(?:@(.*))?$/s) ?? [];
     const label = runs.find((other) => other.name === name)?.conditions[condition];
     if (!label) return el("p.empty", "The viewer was not given the run or the condition to set beside this one.");
     const titled = (runName, text) => `${name === run.name ? "" : `${runName}: `}${text}, ${arm}`;
-    sides = await Promise.all([sideOf(at, arm, titled(run.name, run.conditions[at.condition])), sideOf({ ...at, run: name, condition }, arm, titled(name, label))]);
+    columns = await Promise.all([columnOf(at, arm, titled(run.name, run.conditions[at.condition])), columnOf({ ...at, run: name, condition }, arm, titled(name, label))]);
   }
   const replayFirst = [...on.row.probes].sort((a, b) => (b === "replay") - (a === "replay") || a.localeCompare(b));
-  const probes = at.versus ? [] : await Promise.all(replayFirst.map((name) => sideOf(at, name, `probe: ${name}`)));
-  const changed = sides.every((side) => side.cluster) && distinct(sides.map((side) => side.cluster.hash)).length > 1;
+  const probes = at.versus ? [] : await Promise.all(replayFirst.map((name) => columnOf(at, name, `probe: ${name}`)));
+  const changed = columns.every((column) => column.cluster) && distinct(columns.map((column) => column.cluster.hash)).length > 1;
   return [
     el(
       "div.filters",
@@ -43,7 +43,7 @@ async function pairPage(at, run, runs) {
     on.row.excluded && el("p.banner", `This pair is excluded. ${on.row.excluded}`),
     changed && el("p.banner", "The family's file differs between these two runs."),
     note(el("mark", "Text of a record"), " is marked where it entered a request, and ", el("span.fact", "a fact's marks"), " wherever they occur."),
-    el("div.sides", sides.map(episodeColumn)),
-    probes.length > 0 && [el("h1", "Probes"), note("The same eval from an altered snapshot. Each is set against the replay, apart from told, which has an empty state and the needed facts in its prompt."), el("div.sides", probes.map(episodeColumn))],
+    el("div.columns", columns.map(episodeColumn)),
+    probes.length > 0 && [el("h1", "Probes"), note("The same eval from an altered snapshot. Each is set against the replay, apart from told, which has an empty state and the needed facts in its prompt."), el("div.columns", probes.map(episodeColumn))],
   ];
 }

@@ -38,7 +38,7 @@ function gainRow(name, row, to) {
 function familyTable(condition) {
   const to = { ...condition.to, role: "eval" };
   const families = Object.entries(condition.families);
-  const headings = ["", "on", "off", "gain", "pairs", "mechanism", "won checks attributed", "facts traced", "lost at save / update / retrieve / use"];
+  const headings = ["", "score with memory", "score without", "gain", "tasks scored", "mechanism", "gained checks traced to a fact", "facts traced", "lost at save / update / retrieve / use"];
   const ofFamily = ([family, row]) => gainRow(link("family", { ...condition.to, family }, family), row, { ...to, family });
   const rows = Object.entries(condition.capabilities).flatMap(([capability, row]) => [
     gainRow(el("b", capability), row, { ...to, capability }),
@@ -51,11 +51,11 @@ function familyTable(condition) {
     families.length > MOST_FAMILIES && folded(`All ${families.length} families`, () => table(headings, families.map(ofFamily))),
     control.pairs + control.excluded > 0 &&
       note(
-        "Controls, which need no state: on ",
+        "Control tasks, which need no memory: with it ",
         behind(controls, inWords(control.on, control.intervals.on, fixed)),
-        ", off ",
+        ", without ",
         behind(controls, inWords(control.off, control.intervals.off, fixed)),
-        ". Pairs: ",
+        ". Scored: ",
         pairsCell(control, controls),
       ),
   ];
@@ -75,7 +75,7 @@ function harmTable(condition) {
   };
   const { kinds, families, overall } = condition.harm;
   return table(
-    ["", "harm on", "harm off", "rise", "pairs", "benefit"],
+    ["", "harm with memory", "harm without", "rise", "tasks scored", "benefit"],
     [
       ...Object.entries(kinds).map(([harm, found]) => row(el("b", harm), found, { harm })),
       ...Object.entries(families).map(([family, found]) => row(link("family", { ...condition.to, family }, family), found, { family })),
@@ -94,8 +94,8 @@ function probeTable(shown) {
         return [starred(conditionName(condition), causal), role === "harm" ? "harm" : "score", ...cells];
       }),
   );
-  const about = "What is lost when the fact is knocked out of the snapshot, or something else is; and how often the answer follows a swapped value.";
-  return rows.length > 0 && wide(card("Probes", about, table(["", "effect on", "knockout", "placebo", "follows a swap", "replay noise"], rows, 2)));
+  const about = "Each eval was run again with its fact removed from the memory, with other text removed, with the fact's value swapped, and unchanged.";
+  return rows.length > 0 && wide(card("Probes", about, table(["", "effect on", "drop without the fact", "drop without other text", "follows a swapped value", "change on a plain replay"], rows, 2)));
 }
 
 function toldTable(shown) {
@@ -107,21 +107,23 @@ function toldTable(shown) {
     return [starred(conditionName(condition), told), cell("on"), cell("score"), cell("memory", signed), cell("model"), evals];
   });
   const about = "Each eval again, with an empty state and the needed facts in the prompt. What that recovers was lost by the memory, and the rest by the model. An interval that holds 0 is inside the noise.";
-  return rows.length > 0 && wide(card("Told the facts", about, table(["", "score on", "score told", "lost by memory", "lost by model", "evals"], rows)));
+  return rows.length > 0 && wide(card("Told the facts", about, table(["", "score with memory", "score when told", "lost by memory", "lost by model", "evals"], rows)));
 }
 
 function effectTable(report, shown, run) {
   const effects = report.effects.filter((effect) => shown.some((condition) => condition.index === effect.condition));
-  const measures = { on: "on-arm score", delta: "gain", mechanism: "mechanism", harm: "on-arm harm", task: "task", benefit: "on-arm benefit" };
+  const measures = { on: "score with memory", delta: "gain", mechanism: "mechanism", harm: "harm with memory", task: "task score", benefit: "benefit" };
   const columns = Object.keys(measures).filter((name) => effects.some((effect) => effect[name]?.effect != null));
+  const change = (ratio) => `${ratio < 1 ? "−" : "+"}${whole(100 * Math.abs(ratio - 1))}%`;
   const rows = effects.map((effect) => {
     const to = { run: run.name, condition: effect.condition, versus: effect.baseline_condition };
     const cell = (name) => behind({ ...to, role: { harm: "harm", task: "harm", benefit: "any pair" }[name] ?? "eval" }, estimate(effect[name]?.effect, effect[name]?.interval, signed));
+    const tokens = effect.cost?.tokens_per_solved;
     const against = el("small", `against ${run.conditions[effect.baseline_condition]}`);
-    return [[dot(effect.condition), starred(effect.interventions.join(" + "), effect), " ", against], effect.conclusion, ...columns.map(cell)];
+    return [[dot(effect.condition), starred(effect.interventions.join(" + "), effect), " ", against], effect.conclusion, ...columns.map(cell), behind({ ...to, role: "eval" }, estimate(tokens?.ratio, tokens?.interval, change))];
   });
   const about = "Paired on family, seed and episode. The intervals are not corrected for the number of comparisons.";
-  return rows.length > 0 && wide(card("Interventions", about, table(["", "", ...columns.map((name) => measures[name])], rows, 2)));
+  return rows.length > 0 && wide(card("Interventions", about, table(["", "", ...columns.map((name) => measures[name]), "tokens per solved task"], rows, 2)));
 }
 
 function costTable(shown) {
