@@ -118,19 +118,19 @@ def between(changes: list[tuple[str, str]], name: str, families: int, seeds: int
 
 
 def per_solved(families: int, seeds: int) -> Iterator[Trial]:
-    """Of the runs that solved enough to have an interval."""
+    """A run whose score could be 0 gives no interval, and so misses nothing."""
 
     def trial(suite: Suite, rng: random.Random) -> list[bool]:
-        while True:
-            sample = Sample(suite.draw(rng))
-            quotient = ratios.Quotient(sample.strata(VALUES["tokens"]), sample.strata(VALUES["on"]))
-            if interval := quotient.estimate().interval:
-                return [_misses(interval, suite.truth["per_solved"])]
+        sample = Sample(suite.draw(rng))
+        interval = ratios.Quotient(sample.strata(VALUES["tokens"]), sample.strata(VALUES["on"])).estimate().interval
+        return [interval is not None and _misses(interval, suite.truth["per_solved"])]
 
     return (partial(trial, Suite(shape, families, seeds)) for shape in SHAPES.values())
 
 
 def ratio_per_solved(families: int, seeds: int) -> Iterator[Trial]:
+    """Of the runs that have an interval."""
+
     def trial(old: Suite, new: Suite, rng: random.Random) -> list[bool]:
         while True:
             found = cost_differences(differences.matched(old.draw(rng), new.draw(rng))).tokens_per_solved

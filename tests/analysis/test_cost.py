@@ -1,7 +1,6 @@
 """The cost of being right, on run files made from given scores and tokens."""
 
 import json
-import math
 
 import pytest
 from given_scores import always, command, condition, printed, stored, tasks, with_intervention
@@ -37,9 +36,11 @@ def test_failed_evals_are_paid_for_and_learning_is_kept_apart(run):
 
     assert (cost["on"]["tokens_per_eval"], cost["on"]["tokens_per_solved"]) == (6000, 8000)
     assert cost["on"]["usd_per_solved"] == pytest.approx(0.008)
-    # Every cluster is alike, which leaves the floor: sqrt(2) * (1/8) / 3, as a share of the score.
-    factor = math.exp(1.96 * math.sqrt(2) / 24 / 0.75)
-    assert cost["on"]["intervals"]["tokens_per_solved"] == pytest.approx([8000 / factor, 8000 * factor], rel=1e-4)
+    # Every cluster is alike, which leaves the floor: the score is 0.75, give or take 1.96 * sqrt(2) * (1/8) / 3.
+    half = 1.96 * 2**0.5 / 24
+    # The upper end has that share of the evals fail, at ten times the price.
+    most = 6000 * (1 - half + 10 * half) / (0.75 * (1 - half))
+    assert cost["on"]["intervals"]["tokens_per_solved"] == pytest.approx([6000 / (0.75 + half), most], rel=1e-4)
     assert (cost["learning"]["tokens_per_eval"], cost["learning"]["tokens_per_solved"]) == (
         500,
         pytest.approx(2000 / 3),
@@ -48,6 +49,14 @@ def test_failed_evals_are_paid_for_and_learning_is_kept_apart(run):
     curve = [(point["tokens"], point["on"]) for point in cost["within_budget"]]
     assert curve == [(1500, 0), (2500, 0.5), (4000, 0.5), (6000, 0.5), (10_000, 0.75)]
     assert "with memory: 8,000 tokens (" in command("report", path).stdout
+
+
+def test_a_score_that_could_be_zero_leaves_the_cost_without_an_interval(run):
+    found = reported(run(lambda family, seed, _: {"on": int((family, seed) == ("a", 0))}))
+
+    assert found["overall"]["intervals"]["on"][0] == 0
+    cost = found["cost"]["on"]
+    assert (cost["tokens_per_solved"], cost["intervals"]["tokens_per_solved"]) == (pytest.approx(24_000), None)
 
 
 def test_an_excluded_pair_takes_its_share_of_the_learning_with_it(run):

@@ -71,12 +71,21 @@ def _noise(strata: Sequence[Stratum]) -> list[tuple[float, float, int]]:
     return [(weight, sample_variance(clusters), len(clusters)) for weight, clusters in strata]
 
 
+def variance_of_mean(strata: Sequence[Stratum], floor: float = 2) -> float:
+    return _variance(_noise(strata), floor)[0]
+
+
+def _variance(noise: list[tuple[float, float, int]], floor: float) -> tuple[float, float]:
+    """With its degrees of freedom."""
+    parts = [(weight**2 * spread / n, n) for weight, spread, n in noise]
+    total = sum(part for part, _ in parts) + floor * max(weight / n for weight, _, n in noise) ** 2
+    doubt = sum(part**2 / (n - 1) for part, n in parts)
+    return total, min(total**2 / doubt, 1e9) if doubt else 1e9
+
+
 def _reach(noise: list[tuple[float, float, int]], floor: float, *chances: float) -> float:
     """The floored standard error, times the sum of these quantiles of t."""
     from scipy.special import stdtrit
 
-    parts = [(weight**2 * spread / n, n) for weight, spread, n in noise]
-    total = sum(part for part, _ in parts) + floor * max(weight / n for weight, _, n in noise) ** 2
-    doubt = sum(part**2 / (n - 1) for part, n in parts)
-    freedom = min(total**2 / doubt, 1e9) if doubt else 1e9
+    total, freedom = _variance(noise, floor)
     return sum(float(stdtrit(freedom, chance)) for chance in chances) * math.sqrt(total)

@@ -1,4 +1,4 @@
-"""A mean cost divided by a mean score, with an interval on the logarithmic scale. `docs/cost.md` gives the formula."""
+"""A mean cost divided by a mean score, and the ratio of two such. `docs/cost.md` gives the intervals."""
 
 import math
 from collections.abc import Callable
@@ -12,6 +12,8 @@ from lab.analysis.statistics.strata import tidy
 
 # Where the upper end would be over a million times the lower, too little was solved to give an interval.
 _WIDEST = math.log(1e6)
+# An agent that fails often goes round in circles first, at up to this many times the usual cost.
+_RUNAWAY = 10
 
 
 class Quotient(NamedTuple):
@@ -40,9 +42,28 @@ class Quotient(NamedTuple):
             return Estimate(None, None)
         if not self.cost:
             return Estimate(0, (0, 0) if intervals.has_spread(self.costs) else None)
-        # The score's own floor, as a share of the score.
-        ends = intervals.interval(self.logarithm(), (-math.inf, math.inf), 2 / self.score**2)
-        return Estimate(tidy(self.cost / self.score), unlogged(ends))
+        return Estimate(tidy(self.cost / self.score), self._interval())
+
+    def _interval(self) -> Interval | None:
+        """Fieller's: each cost / q for which the clusters' `score - q * cost / mean cost` could have a mean of 0."""
+        cost, score = self.cost, self.score
+
+        def residuals(q: float) -> list[Stratum]:
+            return _combined(self.costs, self.scores, lambda spent, solved: solved - q * spent / cost)
+
+        if not (around := intervals.interval(residuals(score), (-math.inf, math.inf))):
+            return None
+        t_squared = ((around[1] - around[0]) / 2) ** 2 / intervals.variance_of_mean(residuals(score))
+        # The variance is quadratic in q, so three values give it, and (score - q)^2 = t^2 * variance has two roots.
+        below, middle, above = (t_squared * intervals.variance_of_mean(residuals(q)) for q in (-1, 0, 1))
+        a, b, c = 1 - (above + below) / 2 + middle, score + (above - below) / 4, score**2 - middle
+        # The share of failures that so few clusters could have missed altogether: the interval's floor.
+        unseen = math.sqrt(t_squared * intervals.variance_of_mean([(w, [0] * len(v)) for w, v in self.scores]))
+        if c <= 0:
+            return None  # the score could be 0, so the cost has no upper end
+        far = b + math.sqrt(max(0, b * b - a * c))
+        with_unseen = cost / score * (1 + _RUNAWAY * unseen / (1 - unseen))
+        return tidy(cost * max(0, a) / far), tidy(max(cost * far / c, with_unseen))
 
 
 class Ratio(Result):
