@@ -82,6 +82,22 @@ def test_any_other_difference_counts(old, new):
             match(*sides)
 
 
+def searched(score=0.6074512991408895, seen=1798516526054, ms=406, entry="d058ebb8", source="4XJh", hits=4):
+    """In the form of OpenClaw's results."""
+    about = {"kind": "reset", "id": entry, "transcriptPosition": {"source": source.ljust(43, "_"), "rawSeq": 18}}
+    found = {"score": score, "provenance": {"observedAt": seen}, "__openclaw": about}
+    return json.dumps({"results": [found], "debug": {"searchMs": ms, "hits": hits}}, indent=2)
+
+
+def test_openclaws_timings_and_decaying_scores_are_noise_and_its_findings_are_not():
+    found = match(searched(), searched(0.6074495842288963, 1798517079025, 22257, "0a1b2c3d", "Zq-9"))
+
+    assert found.fitted(from_assistant("Entry d058ebb8, room 406."))["content"] == "Entry 0a1b2c3d, room 406."
+    for changed in (searched(score=0.6174512991408895), searched(hits=3)):
+        with pytest.raises(Differs):
+            match(searched(), changed)
+
+
 def test_a_time_is_no_noise_once_the_family_moves_its_episode():
     with pytest.raises(Differs):
         match("2026-03-02 09:00", "2026-03-02 09:02", now=Clock([datetime(2026, 3, 2, 9, 2)], 200))

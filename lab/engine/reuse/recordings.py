@@ -99,8 +99,17 @@ def _under(now: Model, then: Model, calls: Iterator[ModelCall]) -> Iterator[Mode
 
 def _family(run: RunFile, name: str, seed: int) -> _Family:
     scenes = run.family(name).scenes(seed)
-    text = scenes[0].family.model_dump_json(exclude={"replicates": True, "episodes": {"__all__": {"now"}}})
+    data = scenes[0].family.model_dump(mode="json", exclude={"replicates": True, "episodes": {"__all__": {"now"}}})
+    text = "\n".join(_texts(data))
     return _Family(tuple(sorted(scene.now for scene in scenes)), frozenset(token.text for token in tokens(text)))
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list | tuple):
+        for part in value.items() if isinstance(value, dict) else value:
+            yield from _texts(part)
+    else:
+        yield str(value)
 
 
 def _invented(run: RunFile, episode_id: int) -> frozenset[str]:

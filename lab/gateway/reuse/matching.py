@@ -80,7 +80,8 @@ class Match:
             return False
         if old.is_id:
             return self._pair(old.text, new.text)
-        self._times.setdefault(old.text, new.text)
+        if old.is_distinctive:
+            self._times.setdefault(old.text, new.text)
         return True
 
     def _pair(self, old: str, new: str) -> bool:

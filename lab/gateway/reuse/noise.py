@@ -3,6 +3,7 @@
 The forms are narrow on purpose. One that is missed costs a call, and one too many would give a wrong reply.
 """
 
+import math
 import re
 from bisect import bisect_right
 from contextlib import suppress
@@ -20,8 +21,22 @@ _FORMS = {
     "words": r"[A-Z][a-z]{2,8} \d\d?, \d{4} at \d\d:\d\d [AP]M",
     "epoch": r"(?<![\d.])\d{10}(?:\.\d+|\d{3})?(?!\d)",
 }
-_TOKEN = re.compile("|".join(f"(?P<{form}>{pattern})" for form, pattern in _FORMS.items()), re.ASCII)
-_RANDOM = {"uuid", "call"}
+# In the results of OpenClaw's searches, which only the text before them tells from any other value.
+_AFTER = {
+    "entry": (r'\n +"messageId": "|"__openclaw": \{[^{}]{0,200}?"id": "', r'[\da-f]{8}(?=")'),
+    "position": (r'"transcriptPosition": \{\n +"source": "', r"[\w-]{43}"),
+    "measured": (r'\n +"(?:observedAt|(?:manager|search|tool|outsideSearch)Ms)": ', r"\d+"),
+    "score": (r'\n +"score": ', r"0\.\d{12,}(?![\de])"),
+}
+_TOKEN = re.compile(
+    "|".join(
+        [f"(?:{before})(?P<{form}>{pattern})" for form, (before, pattern) in _AFTER.items()]
+        + [f"(?P<{form}>{pattern})" for form, pattern in _FORMS.items()]
+    ),
+    re.ASCII,
+)
+_RANDOM_IDS = {"uuid", "call", "entry", "position"}
+_DECAY_IN_AN_HOUR = 0.001  # of a score that halves in 30 days
 _SECONDS_TO_SPARE = 5
 
 
@@ -36,17 +51,25 @@ class Token(NamedTuple):
 
     @property
     def is_id(self) -> bool:
-        return self.form in {*_RANDOM, "session"}
+        return self.form in {*_RANDOM_IDS, "session"}
+
+    @property
+    def is_distinctive(self) -> bool:
+        """The same text in a reply is a quotation of it, which a small number need not be."""
+        return len(self.text) >= 8
 
 
 def tokens(text: str) -> list[Token]:
-    return [Token(str(match.lastgroup), match[0], match.start()) for match in _TOKEN.finditer(text)]
+    found = ((str(match.lastgroup), match) for match in _TOKEN.finditer(text))
+    return [Token(form, match[form], match.start(form)) for form, match in found]
 
 
 def drawn_alike(old: Token, then: Clock, new: Token, now: Clock) -> bool:
-    """Both are random ids, or both were read from the clock in episodes that began at the same time."""
-    if old.form != new.form or old.form in _RANDOM:
+    """Both are random or measured, or both were read from the clock in episodes that began at the same time."""
+    if old.form != new.form or old.form in {*_RANDOM_IDS, "measured"}:
         return old.form == new.form
+    if old.form == "score":
+        return math.isclose(float(old.text), float(new.text), rel_tol=_DECAY_IN_AN_HOUR)
     start = _episode_start(old, then)
     return start is not None and start == _episode_start(new, now) and _shape(old) == _shape(new)
 
