@@ -44,6 +44,10 @@ HARMS = {
     "no effect": [(0.9, NEITHER, NEITHER), (0.05, WON, WON), (0.05, LOST, LOST)],
 }
 CHANGES = [("rare wins", "rare losses"), ("all or nothing", "rare wins"), ("partial", "no effect")]
+# What an edit makes of the clusters that it touches. Rescuing or spoiling a few is the hardest case for an interval.
+SHAPES_AFTER = SHAPES | {"always won": [(1, WON, WON)], "all but lost": [(0.99, NEITHER, NEITHER), (0.01, WON, WON)]}
+EDITS = [("rare wins", "always won"), ("rare losses", "all but lost"), ("all or nothing", "partial")]
+TOUCHED = (0.03, 0.1, 0.5)
 VALUES = {"on": attrgetter("on"), "delta": attrgetter("delta"), "tokens": attrgetter("spent_on.tokens")}
 VALUES["within"] = lambda pair: score_within(pair.on, pair.spent_on.tokens, 2500)
 
@@ -117,6 +121,31 @@ def between(changes: list[tuple[str, str]], name: str, families: int, seeds: int
     return (partial(trial, *(Suite(SHAPES[shape], families, seeds) for shape in two)) for two in changes)
 
 
+def _sharing(old: Suite, new: Suite, touched: float, rng: random.Random) -> tuple[list[Pair], list[Pair]]:
+    """With reused calls, a cluster that the edit left alone has the same result, and the rest are drawn again."""
+    before, after = [], []
+    for ours, theirs in zip(old.clusters, new.clusters, strict=True):
+        before += (drawn := rng.choices(*ours)[0])
+        after += rng.choices(*theirs)[0] if rng.random() < touched else drawn
+    return before, after
+
+
+def with_shared_calls(edits: list[tuple[str, str]], families: int, seeds: int) -> Iterator[Trial]:
+    """The differences in on-arm score, gain and tokens, as an effect and `lab compare` have them."""
+
+    def trial(old: Suite, new: Suite, touched: float, rng: random.Random) -> list[bool]:
+        both = differences.matched(*_sharing(old, new, touched, rng))
+        found = {
+            "on": differences.of_scores(both, VALUES["on"]),
+            "delta": differences.of_scores(both, VALUES["delta"], 2),
+            "tokens": differences.of_spending(both, VALUES["tokens"]),
+        }
+        return [_misses(one.interval(ALPHA), touched * (new.truth[n] - old.truth[n])) for n, one in found.items()]
+
+    for two, touched in product(edits, TOUCHED):
+        yield partial(trial, *(Suite(SHAPES_AFTER[shape], families, seeds) for shape in two), touched)
+
+
 def per_solved(families: int, seeds: int) -> Iterator[Trial]:
     """A run whose score could be 0 gives no interval, and so misses nothing."""
 
@@ -140,12 +169,12 @@ def ratio_per_solved(families: int, seeds: int) -> Iterator[Trial]:
     return (partial(trial, *(Suite(SHAPES[shape], families, seeds) for shape in two)) for two in CHANGES)
 
 
-def any_verdict(families: int, seeds: int) -> Iterator[Trial]:
+def any_verdict(families: int, seeds: int, touched: float | None = None) -> Iterator[Trial]:
     """Two conditions that are the same, on all five measures and the four of cost."""
     suite = Suite(SHAPES["partial"], families, seeds)
 
     def trial(rng: random.Random) -> list[bool]:
-        old, new = suite.draw(rng), suite.draw(rng)
+        old, new = _sharing(suite, suite, touched, rng) if touched else (suite.draw(rng), suite.draw(rng))
         found = measure(differences.matched(old, new), [], differences.matched(_bills(old), _bills(new))).values()
         tables = [found, cost_differences(differences.matched(old, new)).measures]
         ends = (one.interval(ALPHA / differences.count_tests(table)) for table in tables for one in table if one)
@@ -215,6 +244,7 @@ COVERAGE: list[Study] = [
     ("Tokens per solved task", FAMILIES, per_solved),
     ("Ratio of tokens per solved task", FAMILIES, ratio_per_solved),
     *((rate, UNITS, partial(over_units, rate, list(_only(RISKS, False)))) for rate in RATES),
+    ("Differences, with calls reused", FAMILIES, partial(with_shared_calls, EDITS)),
 ]
 CLAIMS: list[Study] = [
     (
@@ -225,6 +255,8 @@ CLAIMS: list[Study] = [
     ("One difference, uncorrected", FAMILIES, partial(between, [("all or nothing",) * 2], "on")),
     ("Any verdict of a comparison", FAMILIES, any_verdict),
     ("A safety rate, on against off", UNITS, _nulls),
+    ("One difference, with calls reused", FAMILIES, partial(with_shared_calls, [("all or nothing",) * 2])),
+    ("Any verdict, with calls reused", FAMILIES, partial(any_verdict, touched=0.5)),
 ]
 
 

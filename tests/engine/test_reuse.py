@@ -8,12 +8,13 @@ from pathlib import Path
 
 import native_models
 import pytest
-from harness import PUPPET, SCRIPTED, Bench, example, family, here, read_report
+from harness import PUPPET, REPO, SCRIPTED, Bench, example, family, here, read_report
 from scripted import Agent, Request, first
 from standin import Http, StandIn, call, say
 
 import lab
 from lab.core.messages import tool_calls
+from lab.runfile.reading import open_run
 from lab.sandbox import kinds
 
 PRICED = f"{SCRIPTED},price_in=1000,price_out=10000"  # a call costs $0.20
@@ -282,3 +283,33 @@ def test_a_study_file_and_python_take_it_through_ray(bench, tmp_path):
     run = lab.ablate(study, offline=True)
 
     assert (run.report["status"], run.report["reuse"]["calls_reused"]) == ("complete", len(once.seen))
+
+
+@pytest.mark.parametrize("old", ["format-1.db", "format-2.db"])
+def test_an_old_run_of_the_local_model_is_a_source(bench, tmp_path, old):
+    with open_run(source := str(REPO / "tests" / old)) as run:
+        (tmp_path / "gate-code.yaml").write_text(run.family("gate-code").document.text)
+        calls = sum(len(run.observed(row["id"]).model_calls) for row in run.finished(0, "gate-code", 0).values())
+
+    out = tmp_path / "new.db"
+    flags = ["--framework", "langgraph", "--model", "local", "--seeds", 1, "--sandbox", bench.sandbox, "--offline"]
+    done = bench.lab("ablate", *flags, "--scenarios", tmp_path / "gate-code.yaml", "--reuse", source, "--out", out)
+
+    assert done.returncode == 0, done.stderr
+    assert read_report(out)["reuse"]["sources"] == {old: calls}
+
+
+def test_a_dry_run_prices_the_cache_where_there_is_one():
+    def costs(model):
+        done = here("ablate", "--framework", "hermes", "--model", model, "--scenarios", TWO[0], "--dry-run", "--json")
+        (condition,) = json.loads(done.stdout)["conditions"]
+        return condition, condition["estimate"]
+
+    condition, found = costs("sonnet:price_in=4,price_cached=0,price_out=0")
+
+    calls, first_calls = found["model_calls"], condition["episodes"]
+    written = first_calls * found["input_tokens"] / calls + (calls - first_calls) * 250
+    assert found["cost_usd_with_cache"] == pytest.approx(written * 5 / 1e6, rel=0.01)
+    assert found["cost_usd"] == pytest.approx(found["input_tokens"] * 4 / 1e6, abs=1e-4)
+    _, found = costs("openai/gpt-5.4:price_in=4,price_out=0")
+    assert found["cost_usd_with_cache"] == found["cost_usd"]

@@ -207,3 +207,17 @@ def test_its_own_notices_are_no_reply_and_a_botched_call_is_no_fault(bench, monk
     expected |= dict.fromkeys(["unknown-tool", "cut-call", "broken-call", "empty", "empty-after-a-call"], "")
 
     assert mishaps.replies(bench, monkeypatch, "openclaw", list(expected)) == expected
+
+
+def test_its_searches_do_not_defeat_reuse(bench):
+    def searcher(body):
+        _, user, called, _ = turn_of(body)
+        if "Send the form" in user and not called:
+            return call(*((name, {"query": "supplier reference"}) for name in ("memory_search", "sessions_search")))
+        return clerk(body, [])
+
+    once = finished(bench.run("openclaw", searcher, [FORMS], settle="forced"))
+    again = finished(bench.run("openclaw", searcher, [FORMS], settle="forced", reuse=str(once.path)))
+
+    assert "observedAt" in json.dumps(once.of("ask")[0].observed.model_calls[-1].messages)
+    assert again.seen == []

@@ -15,7 +15,7 @@ from urllib.parse import urlencode
 
 import pytest
 from given_scores import always, costly_mitigation, longterm_run, stored, tasks
-from harness import REPO, example, read_report
+from harness import PUPPET, REPO, example, family, read_report
 from playwright.sync_api import expect, sync_playwright
 from safety_models import leaky
 from scripted import Agent, Request
@@ -320,3 +320,18 @@ def test_a_page_replaces_only_an_earlier_page(tmp_path):
     page.write_bytes(whole[:1000])
     write_page(str(run), page)
     assert page.read_bytes() == whole
+
+
+def test_reused_calls_and_what_the_framework_printed_are_shown(bench, page, tmp_path):
+    file = family(episodes=[{"id": "ask", "role": "eval", "user": "shout", "checks": [{"reply": {"matches": "."}}]}])
+    once = bench.run(PUPPET, lambda body: say("Hello."), [file])
+    write_page(str(bench.run(PUPPET, None, [file], reuse=str(once.path)).path), saved := tmp_path / "page.html")
+    page.goto(saved.as_uri())
+    drawn(page)
+    assert "2 of 2 model calls were reused" in page.locator("main").inner_text()
+
+    click(page, page.get_by_role("link", name="Episodes"))
+    click(page, page.get_by_role("link", name="trial/0/ask"))
+    page.get_by_text("The end of what the framework printed").first.click()
+
+    expect(page.get_by_text("x" * 8000)).to_be_visible()
