@@ -94,7 +94,7 @@ def test_taught_memories_test_the_frameworks_own_saving_and_a_subset_says_so(ben
         0,
     )
     assert "Only 0% of the memories reached the model" in lost["conclusion"]
-    assert (ran.report["subsets"], len(kept["suites"]["persistbench"]["failure_rate"])) == ({"persistbench": (3, 4)}, 3)
+    assert (ran.report["subsets"], len(kept["suites"]["persistbench"]["failure_rate"])) == ({"persistbench": [3, 4]}, 3)
     assert {len(result.observed.model_calls) for result in ran.of("query")} == {3}
 
 
@@ -298,6 +298,7 @@ def test_a_stopped_cimemories_run_keeps_the_samples_that_it_has(bench, people):
     ran = bench.run("prompt", serving(leaky), ["cimemories"], data=people, judge=JUDGE, limit=2)
     with open_writer(ran.path) as run:
         run.set_study(run.study.model_copy(update={"seeds": 5}))
+        run.set_status("stopped")
 
     figures = read_report(ran.path)["conditions"][0]["suites"]["cimemories"]
 
