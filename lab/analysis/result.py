@@ -12,7 +12,6 @@ class Result(BaseModel):
     """The docstrings of a subclass and of its fields are their descriptions in the JSON schema."""
 
     model_config = ConfigDict(
-        use_attribute_docstrings=True,
         json_schema_serialization_defaults_required=True,
         extra="forbid",
         allow_inf_nan=False,

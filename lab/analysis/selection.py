@@ -34,7 +34,14 @@ class Selection:
         return self.by(test).get(True) or Selection([], [], [], [], self.has_probes, self.was_told)
 
     def of_role(self, role: str) -> "Selection":
-        return self.where(lambda item: item.role == role)
+        return Selection(
+            [step for step in self.steps if step.role == role],
+            [pair for pair in self.pairs if pair.role == role],
+            [one for one in self.left_out if one.role == role],
+            [one for one in self.probed if one.role == role],
+            self.has_probes,
+            self.was_told,
+        )
 
     @property
     def families(self) -> set[str]:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from lab.analysis.pairs import Pair
 from lab.analysis.result import Result
 from lab.analysis.statistics.strata import Sample, tidy
-from lab.core.messages import Message, answered_call, is_system, role_of, text_of, tool_calls
 from lab.runfile.queries import requests
 from lab.runfile.queries.requests import Request
 from lab.runfile.reading import RunFile
@@ -80,21 +79,17 @@ def _split(sent: list[Request], task_tools: Collection[str], empty: list[_Parts]
 def _parts(sent: list[Request], task_tools: Collection[str]) -> Iterator[_Parts]:
     """Replies and tool results that the first request already had were replayed from an earlier session."""
     opening = sent[0].messages if sent else []
-    replayed, turns = set(map(id, opening)), sum(role_of(message) == "user" for message in opening)
+    replayed, turns = set(opening), sum(message.role == "user" for message in opening)
     for request in sent:
         system = prompt = whole = request.tools_length
         recalled, turn, own_calls = 0, -turns, set[str]()
         for message in request.messages:
-            role, size = role_of(message), _length(message)
-            whole, turn, system = whole + size, turn + (role == "user"), system + size * is_system(message)
-            if role not in {"assistant", "tool"} or id(message) in replayed:
-                prompt += size
-            elif role == "assistant":
-                own_calls = {id_ for id_, name, _ in tool_calls(message) if not name.endswith(tuple(task_tools))}
-            elif answered_call(message) in own_calls:
-                recalled += size
+            whole, turn = whole + message.length, turn + (message.role == "user")
+            system += message.length * (message.role == "system")
+            if message.role not in {"assistant", "tool"} or message in replayed:
+                prompt += message.length
+            elif message.role == "assistant":
+                own_calls = {id_ for id_, name in message.calls if not name.endswith(tuple(task_tools))}
+            elif message.answers in own_calls:
+                recalled += message.length
         yield _Parts(turn, system, prompt, recalled, whole)
-
-
-def _length(message: Message) -> int:
-    return len(text_of(message)) + sum(len(name) + len(arguments) for _, name, arguments in tool_calls(message))

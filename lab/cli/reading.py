@@ -1,6 +1,9 @@
 """The commands that read a run file."""
 
+import gc
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -34,6 +37,17 @@ def report(
         print_report(run, as_json, verbose, detect=detect)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A report makes many objects and frees few, so the collector would only walk them again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collecting()
 def print_report(
     name: str, as_json: bool, verbose: bool = False, probes: bool = False, detect: float | None = None
 ) -> "Report":

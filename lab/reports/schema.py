@@ -1,9 +1,12 @@
 """The report that `lab report --json` prints. Run as a module, this prints its JSON schema."""
 
+import ast
+import inspect
 import json
+from itertools import pairwise
 from typing import Any, Literal
 
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from lab.analysis.baselines import Baselines
 from lab.analysis.cost import Cost
@@ -94,7 +97,20 @@ class Report(Result):
     detect: Detection | None = OMITTED
 
 
-class _WithoutTitles(GenerateJsonSchema):
+class _Described(GenerateJsonSchema):
+    def model_schema(self, schema: Any) -> JsonSchemaValue:
+        """Pydantic can read the fields' docstrings itself, but would do so on import, in every `lab report`."""
+        made = super().model_schema(schema)
+        for model in (model for model in reversed(schema["cls"].__mro__) if issubclass(model, Result)):
+            (definition,) = (
+                node for node in ast.parse(inspect.getsource(model)).body if isinstance(node, ast.ClassDef)
+            )
+            for statements in pairwise(definition.body):
+                match statements:
+                    case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        made["properties"][name]["description"] = inspect.cleandoc(text)
+        return made
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
@@ -103,8 +119,8 @@ class _WithoutTitles(GenerateJsonSchema):
 
 
 def json_schema() -> dict[str, Any]:
-    schema = Report.model_json_schema(mode="serialization", schema_generator=_WithoutTitles)
-    return {"$schema": _WithoutTitles.schema_dialect, **schema}
+    schema = Report.model_json_schema(mode="serialization", schema_generator=_Described)
+    return {"$schema": _Described.schema_dialect, **schema}
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from statistics import fmean
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from lab.analysis.statistics import intervals
 from lab.analysis.statistics.intervals import Estimate, Stratum
@@ -51,8 +51,14 @@ class Sample(Generic[_Item]):
         """Nulls drop out."""
 
         def means(clusters: list[list[_Item]]) -> list[float]:
-            known = ([found for found in map(value, cluster) if found is not None] for cluster in clusters)
-            return [math.fsum(values) / len(values) for values in known if values]
+            found = []
+            for cluster in clusters:
+                values: list[Any] = list(map(value, cluster))
+                if None in values:
+                    values = [one for one in values if one is not None]
+                if values:
+                    found.append(math.fsum(values) / len(values))
+            return found
 
         present = [kin for kin in ([found for found in map(means, kin) if found] for kin in self._tree) if kin]
         return [(1 / len(present) / len(kin), clusters) for kin in present for clusters in kin]
