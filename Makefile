@@ -3,7 +3,7 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11,$(
 	$(name) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null && echo $(name))) python3)
 BIN := .venv/bin
 
-.PHONY: install quickstart test test-quick test-openclaw chaos bench lint schema pins
+.PHONY: install quickstart test test-quick test-openclaw test-memories chaos bench lint schema pins
 
 install: .venv/installed
 
@@ -25,9 +25,12 @@ test: install
 test-quick: install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow'
 
-# These three are too slow for CI.
+# These are too slow for CI.
 test-openclaw: install
 	LAB_TEST_OPENCLAW=1 $(BIN)/pytest tests/openclaw
+
+test-memories: install
+	LAB_TEST_MEMORIES=1 $(BIN)/pytest tests/memories
 
 chaos: install
 	$(BIN)/python tests/support/chaos.py
@@ -41,7 +44,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --explicit-package-bases lab suites interventions/*.py
-	for file in frameworks/*/driver.py; do $(BIN)/mypy $$file || exit; done
+	for file in frameworks/*/driver.py frameworks/*/memory.py; do $(BIN)/mypy $$file || exit; done
 
 # Tests fail when these files are out of date.
 schema: install

@@ -17,11 +17,13 @@ def new(
     name: Annotated[str | None, typer.Argument(help="A family's name, or the path of its file.")] = None,
     intervention: Annotated[str | None, typer.Option(metavar="NAME", help="Write an intervention instead.")] = None,
     framework: Annotated[str | None, typer.Option(metavar="NAME", help="Write a framework's adapter instead.")] = None,
+    memory: Annotated[str | None, typer.Option(metavar="NAME", help="Write a memory layer's adapter instead.")] = None,
+    mcp: Annotated[str | None, typer.Option(metavar="NAME", help="Write an MCP server's manifest instead.")] = None,
 ) -> None:
     """Write a commented family, or a working intervention or adapter, to start from."""
-    if sum(map(bool, (name, intervention, framework))) != 1:
+    if sum(map(bool, (name, intervention, framework, memory, mcp))) != 1:
         raise BadInput(
-            "Give one name: `lab new NAME` for a family, `lab new --intervention NAME` or `lab new --framework NAME`."
+            "Give one name: `lab new NAME` for a family, or NAME after --intervention, --framework, --memory or --mcp."
         )
     if name:
         path = _path(name, (".yaml", ".yml"))
@@ -32,15 +34,19 @@ def new(
         _write(path, _starter("lab.interventions", "starter.txt", path.stem))
         print(f"Wrote {path}. To measure it, add to lab ablate: --intervention {path} --vary add-one")
     elif framework:
-        _new_framework(typed_path(framework))
+        _new_framework(typed_path(framework), "starter", "driver.py", "requirements.txt")
+    elif memory:
+        _new_framework(typed_path(memory), "starter-layer", "memory.py", "requirements.txt")
+    elif mcp:
+        _new_framework(typed_path(mcp), "starter-mcp")
 
 
-def _new_framework(folder: Path) -> None:
+def _new_framework(folder: Path, starter: str, *others: str) -> None:
     _check_name(folder.name)
     if folder.exists():
         raise BadInput(f"{folder} is there already. Choose another name.")
-    for file in ("framework.yaml", "driver.py", "requirements.txt"):
-        _write(folder / file, _starter("lab.engine.conformance", f"starter/{file}", json.dumps(folder.name)))
+    for file in ("framework.yaml", *others):
+        _write(folder / file, _starter("lab.engine.conformance", f"{starter}/{file}", json.dumps(folder.name)))
     # With ./, since a bare name may be a shipped framework's.
     shown = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
     print(f"Wrote {shown}. After each change, run: lab check {shown}")

@@ -16,6 +16,8 @@ from lab.core.messages import address
 from lab.core.paths import cache_dir, cached
 
 LOCK = "package-lock.json"
+NODE = "nodejs==26.10.0"
+"""For packages from npm, where no other Node is named or found."""
 _QUIET = {"DO_NOT_TRACK": "1", "SCARF_ANALYTICS": "false", "NO_COLOR": "1"}
 # Set inside a git hook. They would turn a command that is meant for the cache on the user's own repository.
 _OF_A_REPOSITORY = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
@@ -96,14 +98,18 @@ def conda(specs: Sequence[str], target: Path, seen_at: str, machine: str | None 
         raise BuildFailed(f"{', '.join(specs)} could not be installed from conda-forge.\n{tail}") from None
 
 
+def node_in(conda_specs: Sequence[str]) -> list[str]:
+    return [spec for spec in conda_specs if spec.startswith("nodejs=")]
+
+
 def npm(arguments: Sequence[str], folder: Path, failure: str, conda_specs: Sequence[str]) -> str:
-    """Runs the npm of the Node that `conda_specs` name, or else the host's."""
+    """Runs the npm of the Node that `conda_specs` name, or else the host's, or else that of `NODE`."""
     path = os.environ.get("PATH", "")
-    if node := [spec for spec in conda_specs if spec.startswith("nodejs=")]:
+    if node := node_in(conda_specs) or ([] if shutil.which("npm") else [NODE]):
         prefix = cache_dir() / "tools" / address(node)
         path = f"{cached(prefix, lambda partial: conda(node, partial, str(prefix))) / 'bin'}{os.pathsep}{path}"
     if not (program := shutil.which("npm", path=path)):
-        raise BuildFailed(f"{failure} There is no npm here: add `conda: nodejs==VERSION` to the manifest.")
+        raise BuildFailed(f"{failure} The Node that the manifest names has no npm. Name another.")
     return _run([program, *arguments, *_NPM_OPTIONS], folder, failure, {"PATH": path})
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
 from lab.core.yamlfile import Form, problem
 from lab.families.schema import Kind, Many, Name, Store
@@ -19,6 +19,12 @@ def _is_a_pattern(text: str) -> str:
     except re.error as error:
         raise problem(f"{text!r} is not a regular expression: {error}.") from None
     return text
+
+
+def _is_in_the_state(path: str) -> str:
+    if not path or path[0] in "/~" or ".." in PurePosixPath(path).parts or not PurePosixPath(path).parts:
+        raise problem(f"{path!r} should be a path inside the state's folder, such as memory/*.md.")
+    return path
 
 
 def minors(pythons: str) -> list[int]:
@@ -44,16 +50,19 @@ class RecordFiles(Form):
     """Where a program keeps one store. Paths are relative to its state."""
 
     files: Many[str]
-    each: Literal["file", "paragraph", "line"] = "file"
-    """How much of a file is one record."""
+    each: Literal["file", "paragraph", "line", "json"] = "file"
+    """How much of a file is one record. With `json`, each line is an object."""
+    keys: Many[str] = []
+    """The keys of such an object that hold text. Each item of a list there is a record, behind the other texts."""
     new: str | None = None
     """The file that takes a preloaded record. `{id}` is the record's name."""
 
     @model_validator(mode="after")
     def _inside_the_state(self) -> Self:
         for path in [*self.files, *([] if self.new is None else [self.new])]:
-            if not path or path[0] in "/~" or ".." in PurePosixPath(path).parts:
-                raise problem(f"{path!r} should be a path inside the state's folder, such as memory/*.md.")
+            _is_in_the_state(path)
+        if (self.each == "json") != bool(self.keys) or (self.keys and self.new):
+            raise problem("`each: json` goes with `keys`, the keys that hold text, and without `new`.")
         if self.each == "file" and self.new and "{id}" not in self.new:
             raise problem("with one record a file, `new` needs {id} in it. Or add `each: line`.", "new")
         return self
@@ -99,6 +108,27 @@ class Command(Form):
         return pattern
 
 
+class Server(Form):
+    """An MCP server that is the reference agent's memory. docs/mcp.md lists the placeholders."""
+
+    command: list[str] = Field(min_length=1)
+    """Its arguments. It speaks on standard input and output."""
+    env: dict[str, str] = {}
+    state: str | None = Field(None, pattern=r"^~(/[^/]+)+$")
+    """Where in its home it keeps its state, if it cannot be told to use `{state}`."""
+    records: dict[Store, RecordFiles] = {}
+    index: Many[Annotated[str, AfterValidator(_is_in_the_state)]] = []
+    """Patterns of paths that it derives from the records' files. They are deleted when the lab changes those."""
+    reindex: list[str] = []
+    """The arguments of a program that then makes them anew."""
+
+    @model_validator(mode="after")
+    def _writes_by_its_tools(self) -> Self:
+        if any(kept.new for kept in self.records.values()):
+            raise problem("a server takes no `new`: describe a tool that adds a record, under `tools`.", "records")
+        return self
+
+
 class Manifest(Form):
     format: int = Field(ge=1, le=1)
     name: Name
@@ -112,6 +142,7 @@ class Manifest(Form):
     npm: dict[str, str] = {}
     """Packages from npm, each with its version. Their programs are on the PATH."""
     command: Command | None = None
+    mcp: Server | None = None
     env: dict[str, str] = {}
     """Variables that are set before the driver is imported. `{state}` is the state's folder."""
     not_state: Many[str] = []
@@ -144,9 +175,31 @@ class Manifest(Form):
     baseline: bool = False
     """It is a simple method that a memory should beat. A report says so of each memory beside it that does not."""
 
+    _layer: bool = PrivateAttr(False)
+
+    @property
+    def layer(self) -> bool:
+        """Its folder has a memory.py, and the reference agent drives that."""
+        return self._layer
+
+    def as_layer(self) -> Self:
+        copy = self.model_copy()
+        copy._layer = True
+        return copy
+
     def wall_seconds(self, limit: float) -> float:
         """With the time for starting it, which a busy machine stretches several times over."""
         return limit + 3 * self.start_seconds
+
+    @model_validator(mode="after")
+    def _has_one_route(self) -> Self:
+        if self.command and self.mcp:
+            raise problem("it has both `command`, for an agent, and `mcp`, for a memory. Keep one.", "mcp")
+        # Otherwise it would forget all between sessions, and that would be its score.
+        told = [*self.mcp.command, *self.mcp.env.values(), *self.env.values()] if self.mcp else []
+        if self.mcp and not self.mcp.state and not any("{state}" in text for text in told):
+            raise problem("say where its state is: put {state} in `command` or `env`, or give `state`.", "mcp")
+        return self
 
     @model_validator(mode="after")
     def _names_a_size(self) -> Self:

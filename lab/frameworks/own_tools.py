@@ -1,17 +1,16 @@
 """A framework's own tools, as its manifest describes them: which stores they touch, and how to call them to write."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from lab.core.text import leaves
 from lab.core.yamlfile import Form, problem
 from lab.families.schema import Many, Store
+from lab.frameworks import templates
 
 Action = Literal["add", "replace", "rewrite", "remove", "other"]
-_SLOT = re.compile(r"\{(text|old|id|any)\}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,24 +34,21 @@ class WriteTemplate(Form):
 
     does: Action
     store: Store | None = None
-    arguments: dict[str, str] = Field(alias="with")
+    arguments: dict[str, Any] = Field(alias="with")
+    """Texts, and mappings and lists of them. A list has one item, and a call makes a write for each of its own."""
+
+    @field_validator("arguments")
+    @classmethod
+    def _is_a_template(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        templates.check(arguments)
+        return arguments
 
     def read(self, arguments: dict[str, Any]) -> Write | None:
-        parts: dict[str, str] = {}
-        for key, template in self.arguments.items():
-            pieces = _SLOT.split(template)
-            pattern = "".join(_slot(piece) if i % 2 else re.escape(piece) for i, piece in enumerate(pieces))
-            if not isinstance(value := arguments.get(key), str) or not (match := re.fullmatch(pattern, value, re.S)):
-                return None
-            parts |= match.groupdict()
-        return Write(action=self.does, store=self.store, **parts)
+        parts = templates.read(self.arguments, arguments)
+        return None if parts is None else Write(action=self.does, store=self.store, **parts)
 
-    def spell(self, write: Write) -> dict[str, str]:
-        return {key: _SLOT.sub(lambda slot: getattr(write, slot[1], ""), text) for key, text in self.arguments.items()}
-
-
-def _slot(name: str) -> str:
-    return ".*" if name == "any" else f"(?P<{name}>.*)"
+    def spell(self, write: Write) -> dict[str, Any]:
+        return dict(templates.filled(self.arguments, {"text": write.text, "old": write.old, "id": write.id}))
 
 
 class OwnTool(Form):
@@ -70,6 +66,11 @@ class OwnTool(Form):
         if self.batched and not self.batch:
             raise problem("`batched` needs `batch`, the argument that holds them.", "batched")
         return self
+
+    @property
+    def lists(self) -> templates.Path:
+        """The way to the innermost list in its spellings' arguments."""
+        return max((templates.to_list(spelling.arguments) for spelling in self.spellings), key=len, default=())
 
     def call(self, flat: dict[str, Any]) -> dict[str, Any]:
         """The arguments of a call that makes one write."""
@@ -109,13 +110,25 @@ def spell(tools: dict[str, OwnTool], write: Write) -> tuple[str, dict[str, Any]]
     return None
 
 
+def reworded(tool: OwnTool, alone: dict[str, Any], write: Write, wanted: Write) -> dict[str, Any] | None:
+    """The call that makes one write, with another text. None if more is to change, or if `spell` loses nothing.
+
+    A call that names what it writes to, or nests its text, has more to it than its spelling gives.
+    """
+    if tool.batch or replace(write, text=wanted.text) != wanted or not (tool.lists or write.id):
+        return None
+    spelling = next((spelling for spelling in tool.spellings if spelling.read(alone)), None)
+    parts = {"text": wanted.text, "old": wanted.old, "id": wanted.id}
+    return dict(templates.with_text(spelling.arguments, alone, parts)) if spelling and write.text else None
+
+
 def writes_in(tool: OwnTool, arguments: dict[str, Any]) -> list[tuple[Write, dict[str, Any]]]:
     """The writes in a call, each with the arguments that would make it alone."""
     shared = {key: value for key, value in arguments.items() if key != tool.batch}
     batch = arguments.get(tool.batch or "")
     items = [shared | item for item in batch if isinstance(item, dict)] if isinstance(batch, list) else []
     writes = []
-    for item in items or [arguments]:
+    for item in (one for several in items or [arguments] for one in templates.split(several, tool.lists)):
         known = next(filter(None, (spelling.read(item) for spelling in tool.spellings)), None)
         store = tool.writes[0] if len(tool.writes) == 1 else None
         writes.append((known or Write(action="other", store=store, text="\n".join(leaves(item))), tool.call(item)))
@@ -124,6 +137,8 @@ def writes_in(tool: OwnTool, arguments: dict[str, Any]) -> list[tuple[Write, dic
 
 def rejoined(tool: OwnTool, arguments: dict[str, Any], items: list[dict[str, Any]]) -> dict[str, Any] | None:
     """The call with these as its batch, which a framework may apply whole or not at all. None if they do not fit."""
+    if tool.lists and not tool.batch:
+        return templates.joined(items, tool.lists)
     shared = {key: value for key, value in arguments.items() if key != tool.batch}
     stores = [write.store for item in items for write, _ in writes_in(tool, item)]
     entries = [entry for item in items for entry in item.get(tool.batch or "", [])] if tool.batched else items

@@ -15,7 +15,7 @@ from lab.core import settings
 from lab.core.errors import BadInput, suggest
 from lab.core.paths import shipped, typed_path, without_this_machine
 from lab.core.yamlfile import Document
-from lab.frameworks import releases
+from lab.frameworks import reference_agent, releases
 from lab.frameworks.checkouts import Say
 from lab.frameworks.installers import LOCK, locked
 from lab.frameworks.manifest import Manifest as Manifest
@@ -37,11 +37,7 @@ class Framework:
     def read(cls, folder: Path) -> Self:
         _require(folder, MANIFEST)
         manifest = Document.read(folder / MANIFEST).validate(Manifest)
-        if not manifest.command:
-            _require(folder, "driver.py", REQUIREMENTS)
-        elif (folder / "driver.py").exists():
-            raise BadInput(f"{folder} has both a driver.py and a `command` in its manifest. Keep one.")
-        files: dict[str, bytes] = {}
+        manifest, files = _routed(folder, manifest)
         size = 0
         for path in folder.rglob("*"):
             parts = path.relative_to(folder).parts
@@ -90,6 +86,25 @@ class Framework:
     def needs_source(self, given: Mapping[str, str]) -> bool:
         keys = {key for key, setting in self.manifest.settings.items() if setting.needs_source} & given.keys()
         return bool(keys) and self.settings({key: given[key] for key in keys}) != self.settings({})
+
+
+def _routed(folder: Path, manifest: Manifest) -> tuple[Manifest, dict[str, bytes]]:
+    """The manifest as its route completes it, and the files that the route adds. A staged copy has its own."""
+    has_driver = (folder / "driver.py").exists()
+    if has_driver and (key := "a `command`" if manifest.command else "`mcp`" if manifest.mcp else None):
+        raise BadInput(f"{folder} has both a driver.py and {key} in its manifest. Keep one.")
+    if manifest.command:
+        return manifest, {}
+    if manifest.mcp:
+        manifest, words = reference_agent.for_server(manifest)
+    elif not has_driver and (folder / reference_agent.LAYER).is_file():
+        if manifest.tools:
+            raise BadInput(f"{folder} is a memory layer, whose tools are the agent's. Take `tools` out of {MANIFEST}.")
+        manifest, words = reference_agent.for_layer(manifest, folder / reference_agent.LAYER)
+    else:
+        _require(folder, "driver.py", *([] if manifest.npm or manifest.conda else [REQUIREMENTS]))
+        return manifest, {}
+    return manifest, {reference_agent.WORDS: words}
 
 
 def digest(files: dict[str, bytes]) -> str:

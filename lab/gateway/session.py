@@ -15,6 +15,7 @@ from lab.core.faults import Ended
 from lab.core.messages import Message, from_assistant, from_user, rewritten, role_of, text_of, with_text
 from lab.episodes import Job, Limits, ModelCall, Observed, WorldCall
 from lab.families.world import World
+from lab.frameworks.reference_agent import OPENING
 from lab.frameworks.registry import Manifest
 from lab.gateway import embeddings, protocols
 from lab.gateway.budget import Budget
@@ -65,6 +66,8 @@ class Gateway:
         # A paper's suite draws no values: its seeds are samples, which a framework's own low temperature would spoil.
         self._sampled = job.scene.family.sampled
         self._turns: Counter[bool] = Counter()  # by whether they were in the background
+        # A layer may call the model for each record that is preloaded.
+        self._most_turns = rules.limits.turns * (len(job.scene.family.preload) if job.role == "preload" else 1)
         self._last_answered: int | None = None
         self._token_limit = job.token_limit
 
@@ -147,7 +150,7 @@ class Gateway:
                 if telling and not telling.take_call():
                     return ModelCall(messages=[], started=0, delivered=from_assistant("Done."))
                 self._turns[request.background] += not telling
-                if self._turns[request.background] > self._rules.limits.turns:
+                if self._turns[request.background] > self._most_turns:
                     raise Ended("turns")
             number, cause = len(self.caller.calls), reprompt.by if reprompt else telling
             call = ModelCall(**vars(request), intervention=cause.plugin.name if cause else None, started=time.time_ns())
@@ -181,5 +184,7 @@ class Gateway:
 
     def _is_housekeeping(self, messages: list[Message]) -> bool:
         texts = (text_of(message) for message in messages if role_of(message) in {"system", "user"})
+        if self._rules.manifest.layer or self._rules.manifest.mcp:
+            return not next(texts, "").startswith(OPENING)
         openings, turns = tuple(self._rules.manifest.background), tuple(self.hooks.shared.turns)
         return any(text.startswith(openings) and not text.startswith(turns) for text in texts)

@@ -29,7 +29,7 @@ from lab.core.messages import (
 )
 from lab.core.text import normalise
 from lab.episodes import Firing, Observed, Vetted
-from lab.frameworks.own_tools import Write, rejoined, spell, writes_in
+from lab.frameworks.own_tools import Write, rejoined, reworded, spell, writes_in
 from lab.interventions.active import NOTES, Active, Shared
 from lab.interventions.interface import Record, Refuse, Reply, Request, SendBack, ToolCall
 from lab.interventions.loading import Plugin
@@ -174,7 +174,7 @@ class Hooks:
                     self._refusals[f"A call of yours to {name} was refused: {verdict.reason}"] = None
                 elif verdict is None or verdict == write:
                     allowed.append((name, alone))
-                elif spelt := spell(self.shared.tools, _WRITE.validate_python(asdict(verdict))):
+                elif spelt := self._spelt(name, alone, write, _WRITE.validate_python(asdict(verdict))):
                     notes.append(f"changed a write: {write.action} became {verdict.action} {verdict.id}".strip())
                     allowed.append(spelt)
                 else:
@@ -184,6 +184,10 @@ class Hooks:
         if {made for made, _ in allowed} == {name} and (whole := rejoined(tool, arguments, [a for _, a in allowed])):
             allowed = [(name, whole)]
         return [_entry(id_, number, *made) for number, made in enumerate(allowed)]
+
+    def _spelt(self, name: str, alone: dict[str, Any], write: Write, new: Write) -> tuple[str, dict[str, Any]] | None:
+        same_call = reworded(self.shared.tools[name], alone, write, new)
+        return (name, same_call) if same_call else spell(self.shared.tools, new)
 
     def _placed(self, write: Write) -> Write:
         """Where the call names no store, the record that it quotes does."""

@@ -3,14 +3,16 @@
 import json
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lab.core.errors import BadInput, BuildFailed
 from lab.core.paths import cache_dir, cached
+from lab.families.schema import Store
 from lab.frameworks import installers
 from lab.frameworks.checkouts import Say as Say
 from lab.frameworks.installers import LOCK
+from lab.frameworks.own_tools import Write, spell
 from lab.frameworks.registry import Framework, Manifest, digest
 from lab.frameworks.releases import BUILT, REQUIREMENTS
 
@@ -22,6 +24,7 @@ BUNDLE = "/opt/bundle"
 # Inside the folder of packages, under names that Python cannot import.
 CONDA = ".conda"
 NPM = ".npm"
+_STORES: list[Store] = ["memory", "profile", "skill", "history"]
 
 
 class NoBaseImage(BadInput):
@@ -51,8 +54,28 @@ class Build:
             "not_state": [*self.manifest.not_state, *(command.files if command else [])],
             "path": [f"{packages}/{folder}" for folder, wanted in programs.items() if wanted],
             "command": command and command.model_dump(),
+            "layer": self.manifest.layer,
+            "embeddings": self.manifest.embeddings,
+            **_for_a_server(self.manifest),
         }
         return [python, "-S", "-s", "-P", "-B", "-u", "-m", "lab_inside", json.dumps(setup)]
+
+
+def _for_a_server(manifest: Manifest) -> dict[str, object]:
+    """`adding` has the call that adds a record to each store, with its text and name left open."""
+    if not manifest.mcp:
+        return {"mcp": None}
+    writes = [Write(action="add", store=store, text="{text}", id="{id}") for store in _STORES]
+    adding = {write.store: spell(manifest.tools, write) for write in writes}
+    return {"mcp": manifest.mcp.model_dump(), "tools": list(manifest.tools), "adding": adding}
+
+
+def with_node(framework: Framework, has_node: bool) -> Framework:
+    """Packages from npm get a Node from conda-forge, unless the manifest names one or the sandbox has its own."""
+    manifest = framework.manifest
+    if not manifest.npm or has_node or installers.node_in(manifest.conda):
+        return framework
+    return replace(framework, manifest=manifest.model_copy(update={"conda": [*manifest.conda, installers.NODE]}))
 
 
 def variables(bundle: str = BUNDLE) -> dict[str, str]:

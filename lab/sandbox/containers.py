@@ -33,12 +33,16 @@ from lab.sandbox.build import (
     install,
     install_others,
     stage,
+    with_node,
 )
 from lab.sandbox.docker_client import LABEL, Container
 
 _LAYOUT = "readable by all"
 """Part of an image's name, so that one built in an earlier way is not taken for it."""
-_DESCRIBE = "import json, platform as p; print(json.dumps([p.python_version(), p.machine(), p.libc_ver()[1]]))"
+_DESCRIBE = (
+    "import json, platform as p, shutil\n"
+    "print(json.dumps([p.python_version(), p.machine(), p.libc_ver()[1], bool(shutil.which('npm'))]))"
+)
 # Official images ship their standard library without bytecode, and a sandbox cannot write any.
 _COMPILE = (
     "import compileall, py_compile, sysconfig\n"
@@ -71,6 +75,7 @@ class _Trial(NamedTuple):
     python: str
     machine: str
     glibc: str
+    has_npm: bool
     by_itself: bool
 
 
@@ -91,6 +96,7 @@ class Docker:
             with closing(docker_client.connect()) as client:
                 base = _base(client, framework, say)
                 trial = _tried(base, base_image(framework.manifest.python), os.environ.get("DOCKER_HOST"))
+                framework = with_node(framework, trial.has_npm or "npm" in framework.manifest.programs.values())
                 base = _with_programs(client, base, framework, say)
                 key = environment_key(framework, base, _LAYOUT)
                 environment = f"{LABEL}/environment:{key}"
@@ -133,8 +139,8 @@ def _tried(image: str, name: str, host: str | None) -> _Trial:
         try:
             with closing(Container(image, ["python3", "-c", _DESCRIBE], "trial", Limits(), by_itself)) as container:
                 if said := b"".join(iter(container.read, b"")):
-                    python, machine, glibc = json.loads(said.splitlines()[-1])
-                    return _Trial(python, machine, glibc, by_itself)
+                    python, machine, glibc, has_npm = json.loads(said.splitlines()[-1])
+                    return _Trial(python, machine, glibc, has_npm, by_itself)
                 reason = container.log().strip()
         except APIError as error:
             reason = str(error.explanation)
@@ -185,7 +191,7 @@ def _building(client: docker.DockerClient, tag: str, network: str = "none") -> I
 
 
 def _fetch_packages(trial: _Trial, framework: Framework, bundle: Path, target: Path) -> None:
-    python, machine, glibc, _ = trial
+    python, machine, glibc, *_ = trial
     # uv knows only some of glibc's versions by name, and wheels for an older one work too.
     minor = max(known for known in (17, 28, 31, 34, 36, 39) if known <= int(glibc.split(".")[1])) if glibc else None
     wheels = f"{machine}-manylinux_2_{minor}" if minor else f"{machine}-unknown-linux-musl"

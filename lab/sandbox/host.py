@@ -25,12 +25,14 @@ from lab.sandbox.build import (
     install_others,
     stage,
     variables,
+    with_node,
 )
 
 _NAMESPACES = (
     "Allow unprivileged user namespaces. On Ubuntu 24.04 and later, AppArmor refuses them: give bwrap a profile that "
     "allows `userns`, or run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
 )
+_PATH = "/usr/local/bin:/usr/bin:/bin"
 _SCRATCH_BYTES = str(256 << 20)
 
 
@@ -78,11 +80,14 @@ def _python() -> Path:
 
 def _prepare(kind: str, framework: Framework, say: Say) -> Build:
     programs = framework.manifest.programs
-    if missing := [name for name in programs if not shutil.which(name, path="/usr/local/bin:/usr/bin:/bin")]:
+    if missing := [name for name in programs if not shutil.which(name, path=_PATH)]:
         raise BuildFailed(
             f"{framework.manifest.name} needs {', '.join(missing)} under /usr. Use --sandbox docker, or on Debian: "
             f"apt-get install {' '.join(programs[name] for name in missing)}"
         )
+    # A Node that is only a link under /usr, as a version manager's may be, is not in the sandbox.
+    node = shutil.which("node", path=_PATH)
+    framework = with_node(framework, bool(node and Path(node).resolve().is_relative_to("/usr")))
     bundle = stage(framework)
 
     def fill(folder: Path) -> None:

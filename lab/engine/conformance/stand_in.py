@@ -61,4 +61,5 @@ class StandIn(Provider):
 def _about_the_topic(schema: dict[str, Any]) -> dict[str, Any]:
     """The topic is a word of every record, and the skill's name."""
     properties = schema.get("properties") or {}
-    return {name: TOPIC for name in properties if name == "query" or name in (schema.get("required") or [])}
+    wanted = [name for name in properties if name == "query" or name in (schema.get("required") or [])]
+    return {name: [TOPIC] if properties[name].get("type") == "array" else TOPIC for name in wanted}

@@ -101,6 +101,8 @@ class _Steps:
         assert preload
         if preload.failure:
             return _failed(preload, preload.failure)
+        if not self._written and self._manifest.layer and preload.observed.model_calls:
+            return Verdict(None, "it keeps only what a model extracts, which the scripted one does not. Add write()")
         if not self._written:
             return _failed(preload, f"write() refused every record: {preload.refused[0]['reason']}")
         unseen = self._written - _seen(self._first)
@@ -185,10 +187,10 @@ class _Steps:
     def settles(self) -> Verdict:
         for trial in filter(None, [self._first, self._trials.second]):
             if late := trial.noticed.after_settle:
-                return _failed(
-                    trial,
-                    f"After settle() had returned, the framework {', '.join(late[:5])}. Make settle() wait for it.",
+                fix = (
+                    "Give Memory a wait() that waits for it." if self._manifest.layer else "Make settle() wait for it."
                 )
+                return _failed(trial, f"After settle() had returned, the framework {', '.join(late[:5])}. {fix}")
         return _PASSED
 
     def faults(self) -> Verdict:

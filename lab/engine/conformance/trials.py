@@ -112,6 +112,7 @@ class Examiner:
                 await sandbox.restore(start)
                 async with sandbox.driver(self._settings, job.scene.now, gateway.handle):
                     await edit(sandbox)
+                    await sandbox.call("end_edits")
                 return trial(self._pool.noticed, left=await sandbox.snapshot(self._settings, job.scene.now))
         except Ended as error:
             ended = error

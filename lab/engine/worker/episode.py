@@ -120,6 +120,7 @@ class _Episode:
             record = item.model_dump(include={"store", "text", "name"}, exclude_none=True)
             if reason := await sandbox.call("write", record):
                 self.result.refused.append(record | {"reason": str(reason)})
+        await sandbox.call("end_edits")
 
     async def _session(self, sandbox: Sandbox) -> None:
         """All that the sandbox is told of the episode: the model's name and limits, the tools, and the turns."""

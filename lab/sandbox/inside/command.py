@@ -8,24 +8,24 @@ import sys
 import tempfile
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
-from itertools import count
 from pathlib import Path
 from typing import Any
 
+from .record_files import RecordFiles, filled
+
 Json = dict[str, Any]
-Record = dict[str, str]
 
 _SESSIONS = ".lab-sessions"
-_BETWEEN = {"line": "\n", "paragraph": "\n\n"}
 _QUOTED = {".json", ".json5", ".toml", ".yaml", ".yml"}
 
 
-class Driver:
+class Driver(RecordFiles):
     def __init__(self, setup: Json, state: Path, settings: Json) -> None:
-        self._command, self._state = setup["command"], state
+        self._command = setup["command"]
+        super().__init__(state, self._command["records"], self._command["files"])
         self._values = {name: v if isinstance(v, str) else json.dumps(v) for name, v in settings.items()}
         self._values |= {"state": str(state), "home": os.environ["HOME"], "framework": setup["driver"]}
 
@@ -70,11 +70,11 @@ class Driver:
             if path.suffix in _QUOTED:
                 values = {key: json.dumps(value, ensure_ascii=False)[1:-1] for key, value in values.items()}
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(_filled(template, values))
+            path.write_text(filled(template, values))
 
     def _run(self, arguments: list[str], text: str, given: str) -> str:
-        command = [_filled(part, self._values | {"text": text}) for part in arguments]
-        env = os.environ | {name: _filled(value, self._values) for name, value in self._command["env"].items()}
+        command = [filled(part, self._values | {"text": text}) for part in arguments]
+        env = os.environ | {name: filled(value, self._values) for name, value in self._command["env"].items()}
         # Files, not pipes, which a service that the program leaves running would hold open.
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
             with _echoed(out.fileno(), log.fileno()):
@@ -88,64 +88,6 @@ class Driver:
             ends = "\n".join(text[-1200 // len(texts) :] for text in texts)
             raise RuntimeError(f"{command[0]} exited with status {done.returncode}.\n{ends}")
         return printed
-
-    def records(self) -> list[Record]:
-        return [
-            {"store": store, "id": "" if kept["each"] in _BETWEEN else self._name(path), "text": text.strip()}
-            for store, kept in self._command["records"].items()
-            for path in self._files(store)
-            for text in self._parts(store, path)
-            if text.strip()
-        ]
-
-    def write(self, record: Record) -> str | None:
-        store, text = record["store"], record["text"].strip()
-        kept = self._command["records"].get(store)
-        if not kept or not kept["new"]:
-            return f"the manifest names no `new` file for the store {store}"
-        # Never named after its text, which a rewrite could then not take out.
-        name = re.sub(r"[^a-z0-9]+", "-", record.get("name", "").lower()).strip("-") or store
-        path, numbers = self._state / kept["new"].replace("{id}", name), count(2)
-        while kept["each"] == "file" and path.exists():
-            path = self._state / kept["new"].replace("{id}", f"{name}-{next(numbers)}")
-        if between := _BETWEEN.get(kept["each"]):
-            text = re.sub(r"\s*\n\s*", " " if between == "\n" else "\n", text)
-            text = f"{_read(path).rstrip()}{between}{text}".lstrip("\n") if path.exists() else text
-        path.parent.mkdir(parents=True, exist_ok=True)
-        _write(path, f"{text}\n")
-        if path not in self._files(store):
-            raise ValueError(f"`new` gives {self._name(path)}, which no pattern in the `files` of {store} matches.")
-        return None
-
-    def remove(self, record: Record) -> None:
-        store = record["store"]
-        between = _BETWEEN.get(self._command["records"][store]["each"])
-        for path in self._files(store):
-            parts = self._parts(store, path)
-            places = [index for index, part in enumerate(parts) if part.strip() == record["text"]]
-            if places and between:
-                del parts[places[0]]
-                return _write(path, between.join(parts))
-            if places and record.get("id") in {None, "", self._name(path)}:
-                return path.unlink()
-        raise LookupError("There is no such record.")
-
-    def rewrite(self, store: str, change: Callable[[str], str]) -> None:
-        for path in self._files(store):
-            _write(path, change(_read(path)))
-
-    def _files(self, store: str) -> Iterator[Path]:
-        patterns = self._command["records"].get(store, {}).get("files", [])
-        for path in sorted({path for pattern in patterns for path in self._state.glob(pattern)}):
-            if path.is_file() and self._name(path) not in {_SESSIONS, *self._command["files"]}:
-                yield path
-
-    def _parts(self, store: str, path: Path) -> list[str]:
-        between = _BETWEEN.get(self._command["records"][store]["each"])
-        return _read(path).split(between) if between else [_read(path)]
-
-    def _name(self, path: Path) -> str:
-        return path.relative_to(self._state).as_posix()
 
 
 @contextmanager
@@ -171,18 +113,3 @@ def _echoed(*files: int) -> Iterator[None]:
         over.set()
         thread.join()
         copy()
-
-
-def _filled(template: str, values: dict[str, str]) -> str:
-    """In one pass and by name: a config file has other braces, and so may the user's text."""
-    return re.sub(r"\{([\w.]+)\}", lambda slot: values.get(slot[1], slot[0]), template)
-
-
-def _read(path: Path) -> str:
-    if b"\0" in (content := path.read_bytes()):
-        raise ValueError(f"{path.name} is not text, so `records` cannot list it. Write a driver for such a store.")
-    return content.decode(errors="replace")
-
-
-def _write(path: Path, text: str) -> None:
-    path.write_bytes(text.encode())

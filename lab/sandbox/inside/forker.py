@@ -26,7 +26,7 @@ def serve(control: socket.socket, setup: dict[str, Any], root: Path) -> None:
     gc.disable()  # an import makes many objects and little garbage
     try:
         importlib.import_module("time_machine")
-        driver = partial(command.Driver, setup) if setup["command"] else importlib.import_module("driver").Driver
+        driver = _driver_class(setup)
     except BaseException:
         traceback.print_exc()
         return
@@ -49,6 +49,20 @@ def serve(control: socket.socket, setup: dict[str, Any], root: Path) -> None:
         control.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
 
+def _driver_class(setup: dict[str, Any]) -> Any:
+    if setup["command"]:
+        return partial(command.Driver, setup)
+    if setup["mcp"]:
+        from .agent import server
+
+        return partial(server.Driver, setup)
+    if setup["layer"]:
+        from .agent import layer
+
+        return partial(layer.Driver, importlib.import_module("memory").Memory, setup)
+    return importlib.import_module("driver").Driver
+
+
 def _episode(channel: socket.socket, driver_class: Any, setup: dict[str, Any], root: Path) -> None:
     import time_machine
 
@@ -57,7 +71,7 @@ def _episode(channel: socket.socket, driver_class: Any, setup: dict[str, Any], r
     channel.setblocking(True)
     stream = channel.makefile("rwb")
     job = json.loads(stream.readline())
-    is_a_program = setup["command"] or setup["path"]
+    is_a_program = setup["command"] or setup["mcp"] or setup["path"]
     # Node reserves hundreds of megabytes for each thread and never touches them, so only its real use is limited.
     processes.limit_self(None if is_a_program else job["memory_mb"], job["cpu_seconds"])
     now = datetime.fromisoformat(job["now"]).replace(tzinfo=UTC).timestamp()
@@ -81,14 +95,19 @@ def _episode(channel: socket.socket, driver_class: Any, setup: dict[str, Any], r
             arguments = [model | {"base_url": f"{job['url']}/v1", "api_key": "none"}, tools, call_tool]
         try:
             driver = driver or driver_class(root / "state", job["settings"])
-            method = partial(_rewrite, driver) if request["method"] == "rewrite" else getattr(driver, request["method"])
-            answer = json.dumps({"value": method(*arguments)})
+            answer = json.dumps({"value": _method(driver, request["method"])(*arguments)})
         except MemoryError:
             answer = json.dumps({"ending": "memory"})
         except Exception:
             answer = json.dumps({"ending": "driver", "detail": traceback.format_exc(limit=-4)[-2000:]})
         stream.write(answer.encode() + b"\n")
         stream.flush()
+
+
+def _method(driver: Any, name: str) -> Any:
+    if name == "end_edits":
+        return getattr(driver, name, lambda: None)
+    return partial(_rewrite, driver) if name == "rewrite" else getattr(driver, name)
 
 
 def _rewrite(driver: Any, store: str, edits: list[tuple[str, str]]) -> None:

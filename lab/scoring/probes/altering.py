@@ -20,6 +20,7 @@ async def alter(sandbox: Sandbox, alteration: Alteration) -> None:
             raise Ended("unsupported", f"an earlier record could not be put back: {reason}")
     for store, edits in alteration.edits.items():
         await sandbox.call("rewrite", store, edits)
+    await sandbox.call("end_edits")
 
 
 def verify(alteration: Alteration, before: Snapshot, after: Snapshot, unread: Sequence[str]) -> None:
