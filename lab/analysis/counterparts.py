@@ -8,12 +8,10 @@ from itertools import combinations, product
 from lab.analysis.pairs import Exclusion, Pair, Step, exclusions, pairs, planned
 from lab.analysis.result import Result
 from lab.analysis.spending import Bill, bills
-from lab.core.errors import BadInput
+from lab.core.errors import BadInput, some
 from lab.runfile.queries import episodes
 from lab.runfile.reading import RunFile
 from lab.runfile.study import Condition, Study
-
-_NAMED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +129,7 @@ def notes(before: RunCondition, after: RunCondition) -> Iterator[str]:
         f"only in {before.name}": found.only_before,
         f"only in {after.name}": found.only_after,
     }
-    if apart := "; ".join(f"{_some(names)} ({why})" for why, names in reasons.items() if names):
+    if apart := "; ".join(f"{some(names)} ({why})" for why, names in reasons.items() if names):
         yield f"The families differ, so this compares only the {len(found.shared)} that both share. Left out: {apart}."
     if before.seeds != after.seeds:
         counts = f"{before.name} has {before.seeds} and {after.name} has {after.seeds}"
@@ -157,7 +155,3 @@ def _setting(study: Study) -> dict[str, object]:
         "embedding model": study.embedder.label if study.embedder else "default",
         **{f"the limit {name}": "none" if value is None else f"{value:.12g}" for name, value in study.limits},
     }
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")

@@ -69,13 +69,26 @@ def trace(
     episode: Annotated[
         str | None, typer.Argument(help="Its number, or FAMILY/SEED/EPISODE/ARM. Part of that name narrows the list.")
     ] = None,
-    messages: Annotated[bool, typer.Option("--messages", help="Also show what the model was sent, in full.")] = False,
+    messages: Annotated[bool, typer.Option("--messages", help="Also show every message, each once, in full.")] = False,
+    call: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Print only this request, as JSON, with its tools.")
+    ] = None,
 ) -> None:
     """List a run's episodes, or show what happened in one."""
-    from lab.reports.terminal.console import results
+    from lab.reports.terminal.console import results, say
+    from lab.reports.terminal.request import request
     from lab.reports.terminal.trace import show
     from lab.runfile.reading import open_run
 
+    if call is not None:
+        if episode is None or messages:
+            raise BadInput(f"--call needs an episode, and no --messages: lab trace {run} EPISODE --call {call}")
+        with open_run(run) as opened:
+            body, notes = request(opened, episode, call)
+        print(body)
+        for note in notes:
+            say(note)
+        return
     with open_run(run) as opened:
         shown = show(opened, episode, messages)
     # Printed once the file is closed: a pager that waits must not hold up the run's writer.

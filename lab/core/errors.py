@@ -29,3 +29,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if not names:
         return "There are none."
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
+
+
+def some(names: list[str], most: int = 8) -> str:
+    """For a message, which must stay short however many there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -12,20 +12,27 @@ from opentelemetry.sdk.trace import Event, ReadableSpan
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, SpanKind, Status, StatusCode, TraceFlags
 
-from lab.episodes import Span
+from lab.episodes import ModelCall, Span
 from lab.runfile.study import Study
 from lab.tracing import names
+from lab.tracing.content import with_messages
 
 
-def readable(study: Study, traces: Iterable[tuple[str, int, Sequence[Span]]]) -> list[ReadableSpan]:
-    """Each trace is given by its id, its condition and its spans."""
+def readable(
+    study: Study, traces: Iterable[tuple[str, int, Sequence[Span], Sequence[ModelCall]]]
+) -> list[ReadableSpan]:
+    """Each trace is given by its id, its condition, its spans and the calls whose messages are to go with them."""
 
     @cache
     def resource(condition: int) -> Resource:
         ours = {"service.name": "lab", "lab.run": study.id, "lab.condition.label": study.conditions[condition].label}
         return Resource(ours).merge(OTELResourceDetector().detect())
 
-    return [_span(trace_id, span, resource(condition)) for trace_id, condition, spans in traces for span in spans]
+    return [
+        _span(trace_id, span, resource(condition))
+        for trace_id, condition, spans, calls in traces
+        for span in with_messages(spans, calls)
+    ]
 
 
 def _span(trace_id: str, span: Span, resource: Resource) -> ReadableSpan:

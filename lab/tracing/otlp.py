@@ -11,12 +11,15 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from lab.core.errors import BadInput
-from lab.episodes import Result, Span
+from lab.episodes import EpisodeResult, ModelCall, Result, Span
 from lab.runfile.queries.episodes import root_span
 from lab.runfile.reading import RunFile
 from lab.runfile.study import Study
+from lab.tracing import content
 
 _BATCH = 32
+# Each call repeats the conversation so far, and a collector limits the size of a request.
+_BATCH_WITH_MESSAGES = 4
 _MOST_WAITING = 2048
 _FLUSH_SECONDS = 2
 
@@ -25,6 +28,8 @@ class Trace(NamedTuple):
     id: str
     condition: int
     spans: Sequence[Span]
+    calls: Sequence[ModelCall] = ()
+    """Only where their messages are to be exported."""
 
 
 def _setting(name: str) -> str:
@@ -59,10 +64,12 @@ def _connected(study: Study) -> Iterator[Callable[[Sequence[Trace]], None]]:
         raise BadInput(f"The OTEL_EXPORTER_OTLP_* variables cannot be used: {error}") from None
 
     def send(traces: Sequence[Trace]) -> None:
-        if exporter.export(readable(study, traces)) is not SpanExportResult.SUCCESS:
-            raise BadInput(
-                f"{endpoint()} did not accept the spans ({complaints.last}). Check that the collector is up."
-            )
+        size = _BATCH_WITH_MESSAGES if any(trace.calls for trace in traces) else _BATCH
+        for at in range(0, len(traces), size):
+            if exporter.export(readable(study, traces[at : at + size])) is not SpanExportResult.SUCCESS:
+                raise BadInput(
+                    f"{endpoint()} did not accept the spans ({complaints.last}). Check that the collector is up."
+                )
 
     try:
         yield send
@@ -94,6 +101,11 @@ def exporting(run: RunFile, say: Callable[[str], None]) -> Iterator[Callable[[Re
     if not endpoint() or os.environ.get("OTEL_TRACES_EXPORTER", "").strip().lower() == "none":
         yield lambda result: None
         return
+    try:
+        with_messages = content.wanted()
+    except BadInput as error:
+        with_messages = False
+        say(f"Warning: {error}")
     sender = _Sender(run.study, say)
 
     def export(result: Result) -> None:
@@ -102,7 +114,8 @@ def exporting(run: RunFile, say: Callable[[str], None]) -> Iterator[Callable[[Re
             root = root_span(run, trace_id)
             spans = [span.model_copy(update={"parent_id": span.parent_id or root}) for span in spans]
         if spans:
-            sender.add(Trace(trace_id, result.key.condition, spans))
+            calls = result.observed.model_calls if with_messages and isinstance(result, EpisodeResult) else []
+            sender.add(Trace(trace_id, result.key.condition, spans, calls))
 
     try:
         yield export

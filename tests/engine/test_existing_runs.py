@@ -223,3 +223,30 @@ def test_a_blank_flag_is_bad_input(server, flag):
     done = here("ablate", "study/study.yaml", "--dry-run", f"{flag}=")
 
     assert (done.returncode, f"{flag} cannot be ''" in done.stderr) == (2, True)
+
+
+def test_a_finished_run_names_the_edits_that_resume_and_rescore_leave_out(bench, server):
+    shutil.copy(REPO / "interventions" / "secure-prompt.py", "study/careful.py")
+    edit("study/study.yaml", "seeds: 5", "intervention: ./careful.py")
+    before, calls = overall(ablate(bench)), len(server.seen)
+    assert here("resume", "run.db").stderr == ""
+    assert "applied" not in here("rescore", "run.db").stderr
+    edit("study/invoice.yaml", "needs: billing-ref", "needs: billing-ref\n        weight: 3")
+    edit("study/mine/driver.py", "Facts:", "Notes:")
+    edit("study/careful.py", "class ", "# Edited.\nclass ")
+    edits = ["invoice.yaml): episode reminder", "mine: driver.py", "the intervention careful"]
+
+    resumed = here("resume", "run.db", "--json")
+    assert (overall(resumed), [text for text in edits if text in resumed.stderr]) == (before, edits)
+    assert here("resume", "run.db", "--as-begun").stderr == ""
+
+    said = here("rescore", "run.db", "--scenarios", "study/invoice.yaml", "--scenarios", "quick").stderr
+    assert [text for text in edits if text in said.partition("were not applied")[2]] == edits[1:]
+    assert "gate-code" in said.partition("the run has no episodes of them")[2]
+
+    Path("study/invoice.yaml").write_text("episodes: [")
+    broken = here("resume", "run.db")
+    assert (broken.returncode, "invoice-reference, which cannot be read now" in broken.stderr) == (0, True)
+    Path("study/invoice.yaml").unlink()
+    assert "No file was found for invoice-reference" in here("rescore", "run.db").stderr
+    assert len(server.seen) == calls

@@ -23,9 +23,11 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from lab.cli.viewing import Format, export
 from lab.core.errors import BadInput
-from lab.episodes import EpisodeResult, Graded, GradingResult, Key
+from lab.core.messages import Call, Tool, from_assistant, from_system, from_tool, text_of
+from lab.episodes import EpisodeResult, Graded, GradingResult, Key, ModelCall
 from lab.runfile.reading import open_run
 from lab.runfile.writing import open_writer
+from lab.tracing.content import VARIABLE
 from lab.tracing.otlp import exporting
 from lab.tracing.spans import trace_grading
 
@@ -251,3 +253,71 @@ def test_a_real_receiver_accepts_the_spans_and_the_file(receiver, monkeypatch, t
     lines = (tmp_path / "spans.jsonl").read_text().splitlines()
     assert set(map(post, lines)) == {(200, False)}
     assert post(lines[0].replace('"traceId":"', '"traceId":"x'))[0] == 400
+
+
+def contents(decoder):
+    """By span, for those that have any."""
+    keys = {"gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.tool.definitions"}
+    found = {
+        span.span_id.hex(): {a.key: json.loads(a.value.string_value) for a in span.attributes if a.key in keys}
+        for span in decoder.spans
+    }
+    return {span_id: content for span_id, content in found.items() if content}
+
+
+def test_an_earlier_run_is_exported_with_each_calls_own_messages(run, decoder, monkeypatch):
+    monkeypatch.setenv(VARIABLE, "true")
+    export(OLD, Format.otlp)
+
+    found = contents(decoder)
+    chats = [span for result in results(run) for span in result.spans if span.name.startswith("chat")]
+    assert len(found) == len(chats) > 100
+    for span in chats:
+        hashes, sent = span.attributes["lab.input.messages"], found[span.span_id]["gen_ai.input.messages"]
+        texts = ["".join(part.get("content", part.get("response", "")) for part in one["parts"]) for one in sent]
+        assert texts == [text_of(run.message(digest)) for digest in hashes]
+    monkeypatch.setenv(VARIABLE, "EVENT_ONLY")
+    with pytest.raises(BadInput, match="Set SPAN_ONLY"):
+        export(OLD, Format.otlp)
+
+
+@pytest.mark.parametrize("value", ["span_only", "NO_CONTENT", "", "maybe"])
+def test_live_spans_hold_messages_only_when_asked(run, decoder, monkeypatch, value):
+    monkeypatch.setattr("lab.tracing.otlp._FLUSH_SECONDS", 120)
+    monkeypatch.setenv(VARIABLE, value)
+    result, said = next(one for one in results(run) if one.role == "eval"), []
+    result.spans = [next(span for span in result.spans if span.name.startswith("chat"))]
+    messages = [
+        from_system("Be brief \ud83d"),
+        from_assistant(None, [Call("1", "look", '{"q": 7}')]),
+        from_tool("1", "ok"),
+    ]
+    reply = from_assistant("Again.", [Call("2", "look", '{"q": ')]) | {"reasoning_content": "Hm."}
+    tools = [Tool("look", "Looks.", {"type": "object"}).entry()]
+    result.observed.model_calls = [
+        ModelCall(messages=messages, tools=tools, reply=reply, finish_reason="tool_calls", started=0)
+    ]
+
+    with exporting(run, said.append) as send:
+        send(result)
+
+    asked = {"type": "tool_call", "id": "1", "name": "look", "arguments": {"q": 7}}
+    parts = [
+        {"type": "reasoning", "content": "Hm."},
+        {"type": "text", "content": "Again."},
+        asked | {"id": "2", "arguments": '{"q": '},
+    ]
+    expected = {
+        "gen_ai.input.messages": [
+            {"role": "system", "parts": [{"type": "text", "content": "Be brief \ufffd"}]},
+            {"role": "assistant", "parts": [asked]},
+            {"role": "tool", "parts": [{"type": "tool_call_response", "id": "1", "response": "ok"}]},
+        ],
+        "gen_ai.output.messages": [{"role": "assistant", "parts": parts, "finish_reason": "tool_call"}],
+        "gen_ai.tool.definitions": [
+            {"type": "function", "name": "look", "description": "Looks.", "parameters": {"type": "object"}}
+        ],
+    }
+    assert (len(decoder.spans), list(contents(decoder).values())) == (1, [expected] * (value == "span_only"))
+    assert len(said) == (value == "maybe")
+    assert "gen_ai.input.messages" not in result.spans[0].attributes

@@ -52,7 +52,7 @@ def ablate(engine: Engine, options: StudyOptions, extra: Sequence[FamilyFile] = 
     with engine.prepare(study, planned.used, Needs(families)) as resources:
         path = typed_path(options.out) if options.out else _new_path(study.conditions[0].framework_name)
         writing.create(path, study.model_copy(update={"sandbox": resources.sandbox}), families)
-        source_files.note(study, families, options.framework)
+        source_files.note(study, families, options.framework, options.intervention)
         source_files.note_reused(study, planned.reused)
         with writing.open_writer(path) as run:
             return _run_episodes(engine, run, families, resources)
@@ -77,9 +77,15 @@ def resume(
         if (seeds or had) == had and not AblationSchedule(run, families).next():
             if run.status().status != "complete":
                 run.set_status("complete")
+            if not as_begun and (changed := source_files.changes(run.study)):
+                heading = "Nothing was run: the run is finished, and its report is from before these changed:"
+                advice = f"For corrected checks, use `lab rescore`. For the rest, start a new run with --reuse {path}."
+                engine.say(source_files.listed(heading, changed, advice))
             return Outcome(path, unbuilt=tuple(run.study.unbuilt.values()))
         if not as_begun:
             source_files.refuse_changes(run.study)
+            for changed_file in source_files.changes(run.study):
+                engine.say(f"Warning: {changed_file} has changed. The run goes on with the copy that it began with.")
         study = overrides.study(run.study)
         study.seeds, used = seeds or had, overrides.parts(study, engine.say)
         study.recipe |= {"seeds": study.seeds} if study.recipe else {}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from lab.core.errors import BadInput
+from lab.core.errors import BadInput, some
 from lab.engine.events import Outcome
 from lab.engine.interface import Engine
 from lab.engine.preparation.resources import Needs
@@ -33,6 +33,12 @@ def rescore(
         if scenarios or not judge:
             count = _correct(run, scenarios, engine.say)
             engine.say(f"{count:,} score{'s' * (count != 1)} changed. The earlier ones are kept in {path}.")
+        if changed := source_files.changes(study):
+            advice = (
+                "Edited checks are applied by `lab rescore` with no --judge, or with their file in --scenarios. "
+                f"Any other edit needs a new run, which can --reuse {path}."
+            )
+            engine.say(source_files.listed("These have changed, and were not applied:", changed, advice))
         families, wanted = run.families(), sorted({0, added or 0})
         lacking = Counter(work.judge for batch in missing_verdicts(run, families, wanted) for work in batch)
         if not lacking:
@@ -70,7 +76,13 @@ def _correct(run: RunWriter, names: Sequence[str], say: Say) -> int:
     check(run.study, [], changed)
     families = list(({file.name: file for file in run.families()} | {file.name: file for file in changed}).values())
     count = run.rescore(changed, assessed(run, families), outdated(run, changed))
-    source_files.note(run.study, given)
+    own = {file.name for file in families}
+    source_files.note(run.study, [file for file in given if file.name in own])
+    if others := [file.name for file in given if file.name not in own]:
+        say(f"Not applied, since the run has no episodes of them: {some(others)}.")
+    unread = [file.name for file in families if file.document.lines and file.name not in {one.name for one in given}]
+    if unread and not names:
+        say(f"No file was found for {some(unread)}, so no edit to it was applied. Name it with --scenarios.")
     if pins := run.study.recipe.get("pins"):
         pins["families"] |= {file.name: file.hash for file in changed}
     run.set_study(run.study)

@@ -1,4 +1,4 @@
-"""Where a run's families and frameworks came from. It is kept in this machine's cache, as a run file holds no path."""
+"""Where the files of a run came from. It is kept in this machine's cache, as a run file holds no path."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -9,12 +9,13 @@ from typing import Any
 from lab.core import settings
 from lab.core.errors import BadInput
 from lab.core.messages import address
-from lab.core.paths import cache_dir
+from lab.core.paths import cache_dir, typed_path
 from lab.core.yamlfile import Document, read_text
 from lab.families.files import FamilyFile
 from lab.frameworks import registry
 from lab.frameworks.registry import Framework
 from lab.frameworks.releases import RELEASE
+from lab.interventions import loading
 from lab.runfile.study import Study
 from lab.sandbox.build import staged
 
@@ -30,7 +31,12 @@ def _read(study: Study) -> dict[str, Any]:
     return {"families": {}, "frameworks": {}}
 
 
-def note(study: Study, families: Sequence[FamilyFile], framework_specs: Sequence[str] = ()) -> None:
+def note(
+    study: Study,
+    families: Sequence[FamilyFile],
+    framework_specs: Sequence[str] = (),
+    intervention_specs: Sequence[str] = (),
+) -> None:
     known = _read(study)
     for file in families:
         if (path := Path(file.document.label)).is_file():
@@ -39,6 +45,9 @@ def note(study: Study, families: Sequence[FamilyFile], framework_specs: Sequence
         if where := registry.editable(name):
             with suppress(BadInput):
                 known["frameworks"][settings.label(where, given)] = registry.find(name, given).hash
+    for name, _ in map(settings.split, intervention_specs):
+        if name not in loading.known() and (path := typed_path(name)).is_file():
+            known.setdefault("interventions", []).append(str(path.resolve()))
     _write(study, known)
 
 
@@ -60,22 +69,46 @@ def family_files(study: Study) -> list[str]:
     return [path for path, _ in _read(study)["families"].values() if Path(path).is_file()]
 
 
+def changes(study: Study) -> list[str]:
+    """A line for each family, framework and intervention that was edited since the run began."""
+    known = _read(study)
+    return list(dict.fromkeys([*_changes(known), *_changed_interventions(study, known)]))
+
+
+def _changed_interventions(study: Study, known: dict[str, Any]) -> Iterator[str]:
+    hashes = {chosen.hash for condition in study.conditions for chosen in condition.interventions}
+    for path in map(Path, known.get("interventions", [])):
+        with suppress(OSError):
+            if loading.Plugin(path.stem, path.read_bytes()).hash not in hashes:
+                yield f"the intervention {path.stem} ({path})"
+
+
+def listed(heading: str, lines: Sequence[str], advice: str) -> str:
+    return "\n".join([heading, *(f"  {line}" for line in lines), advice])
+
+
 def refuse_changes(study: Study) -> None:
     """Going on with the run's own copies would be sound, but whoever edited a file expects the edit to count."""
     if changed := list(dict.fromkeys(_changes(_read(study)))):
         raise BadInput(
-            "\n".join(["These have changed since the run began:", *(f"  {line}" for line in changed)])
-            + "\nStart a new run, or add --as-begun to continue with the copies that the run began with. "
-            "For corrected checks, use `lab rescore`."
+            listed(
+                "These have changed since the run began:",
+                changed,
+                "Start a new run, or add --as-begun to continue with the copies that the run began with. "
+                "For corrected checks, use `lab rescore`.",
+            )
         )
 
 
 def _changes(known: dict[str, Any]) -> Iterator[str]:
     for name, (path, text) in known["families"].items():
-        if Path(path).is_file() and (document := Document.read(Path(path))).text != text:
-            then, now = (_parts(FamilyFile.load(found)) for found in (Document.parse(text, name), document))
-            if differing := _differing(then, now):
-                yield f"the family {name} ({path}): {differing}"
+        try:
+            if Path(path).is_file() and (document := Document.read(Path(path))).text != text:
+                then, now = (_parts(FamilyFile.load(found)) for found in (Document.parse(text, name), document))
+                if differing := _differing(then, now):
+                    yield f"the family {name} ({path}): {differing}"
+        except BadInput as error:
+            yield f"the family {name}, which cannot be read now: {error}"
     for spec, pinned in known["frameworks"].items():
         name, given = settings.split(spec)
         with suppress(BadInput):

@@ -15,10 +15,11 @@ from lab.core.messages import encodable, text_of
 from lab.episodes import ModelCall, Usage
 from lab.gateway.local import adapter
 from lab.gateway.models import LITELLM_ENV, Model
-from lab.gateway.provider import caching, history, proxies
+from lab.gateway.provider import proxies
 from lab.gateway.provider.exchange import Exchange, listen, watched
 from lab.gateway.provider.failures import NoAnswer, Overflow, Route, classify, error_in, retrying
 from lab.gateway.provider.replies import Completion, has_reasoning
+from lab.gateway.provider.request import chat_request, fitted
 from lab.gateway.provider.truncation import Window
 
 _Value = TypeVar("_Value")
@@ -50,17 +51,10 @@ class Provider:
         """Fills in the call's reply, usage and what was sent. The option `retries` replaces the model's setting."""
         options, body = self.model.in_own_form(options)
         retries = options.pop("retries", self.model.settings.retries)
-        tools = {"tools": history.with_parameters(call.tools)} if call.tools else {}
-        request = {"messages": call.messages, **tools, **options}
-        if self.model.local_size:
-            plain = adapter.to_plain(request, own_tools)
-            sent = {key: value for key, value in options.items() if key not in {"tool_choice", "parallel_tool_calls"}}
-            sent["messages"] = plain.pop("messages")
-            body |= plain
-        else:
-            sent = request | {"messages": history.acceptable(call.messages, self.model.one_system_message)}
-            sent = caching.marked(sent) if self.model.takes_cache_marks else sent
-        sent = sent | ({"extra_body": body} if body else {})
+        request = chat_request(call, options)
+        sent = fitted(self.model, request, own_tools)
+        if body := body | sent.pop("extra_body", {}):
+            sent["extra_body"] = body
 
         once = partial(self._try, call, partial(self._chat, call, sent))
         await retrying(once, retries, self.model.settings.backoff)

@@ -12,6 +12,7 @@ from lab.core.text import plain, printable
 from lab.reports.export.tables import Table
 from lab.runfile.queries import episodes
 from lab.runfile.reading import RunFile
+from lab.tracing import content
 from lab.tracing.otlp import Trace
 
 
@@ -36,9 +37,10 @@ def write_jsonl(run: RunFile, table: Table, out: TextIO) -> None:
 
 
 def traces(run: RunFile) -> Iterator[Trace]:
+    with_messages = content.wanted()
     for episode_id, trace_id, condition in episodes.traces(run):
         if spans := run.spans(episode_id):
-            yield Trace(trace_id, condition, spans)
+            yield Trace(trace_id, condition, spans, run.observed(episode_id).model_calls if with_messages else ())
 
 
 def write_otlp(run: RunFile, out: TextIO) -> None:

@@ -19,6 +19,7 @@ from lab.runfile.queries import episodes, scores, verdicts
 from lab.runfile.reading import RunFile
 from lab.runfile.rows import EpisodeRow
 from lab.tracing import names
+from lab.tracing.content import call_numbers
 from lab.tracing.spans import in_order
 
 _WRITES = {names.CREATE_MEMORY: "saved to", names.UPDATE_MEMORY: "updated in", names.DELETE_MEMORY: "deleted from"}
@@ -75,6 +76,8 @@ class _Tree:
     def __init__(self, run: RunFile, row: EpisodeRow, messages: bool) -> None:
         self._run, self._row, self._messages = run, row, messages
         self._shown: set[str] = set()
+        self._spans = run.spans(row["id"])
+        self._numbers = call_numbers(self._spans, run.observed(row["id"]).model_calls)
 
     def build(self) -> Tree:
         run, row = self._run, self._row
@@ -85,9 +88,8 @@ class _Tree:
         tree.add(_line("starts from", f"{len(run.snapshot(row['start_snapshot']).records)} records"))
         for record in json.loads(row["alteration"] or "{}").get("changed", []):
             tree.add(_line(f"altered in {record['store']}:", record["text"], "magenta"))
-        spans = run.spans(row["id"])
         nodes: dict[str | None, Tree] = {None: tree}
-        for span in sorted(spans, key=in_order):  # format 1 kept them in another order
+        for span in sorted(self._spans, key=in_order):  # format 1 kept them in another order
             parent = nodes.get(span.parent_id, tree)
             for line in self._inputs(span):
                 parent.add(line)
@@ -123,7 +125,8 @@ class _Tree:
         operation = about.get(names.OPERATION)
         if operation == names.CHAT:
             tokens = [about.get(names.USAGE[field], "?") for field in ("input_tokens", "output_tokens")]
-            notes = [seconds, "{} tokens in, {} out".format(*tokens), *["background"] * about["lab.background"]]
+            notes = [f"call {self._numbers[span.span_id]}", seconds, "{} tokens in, {} out".format(*tokens)]
+            notes += ["background"] * about["lab.background"]
             notes += [f"charged to {about[names.INTERVENTION]}"] if names.INTERVENTION in about else []
             notes += [f"reused from {about['lab.reused']}"] if "lab.reused" in about else []
             reply = self._run.message(about["lab.output.message"]) if "lab.output.message" in about else None
