@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from pydantic import Field
+
 from lab.analysis import baselines, counterparts, diagnosis
 from lab.analysis.baselines import Baselines
 from lab.analysis.cost_differences import CostComparison
@@ -12,6 +14,7 @@ from lab.analysis.gate import Gate, GateOptions, gate
 from lab.analysis.overlap import ExcludedPairs, Overlap
 from lab.analysis.pairs import Pair
 from lab.analysis.result import OMITTED, Result
+from lab.analysis.standings import Standings, standings
 from lab.analysis.statistics.differences import ALIKE, Matched, Measured, Verdict, count_tests
 from lab.analysis.statistics.intervals import ALPHA
 from lab.analysis.statistics.ratios import Ratio
@@ -100,6 +103,8 @@ class Comparisons(Result):
     comparisons: list[Comparison]
     notes: list[str]
     gate: Gate | None
+    standings: Standings | None = Field(None, exclude=True)
+    """For the one table over more than two conditions."""
 
 
 def compare(
@@ -123,6 +128,7 @@ def compare(
     alpha, cost_alpha = ALPHA / max(1, tests), ALPHA / max(1, cost_tests)
     about = {one.name: _about(one, baselines.in_comparison(one, conditions, alpha)) for one in conditions}
     notes += [one.baselines.conclusion for one in about.values() if one.baselines]
+    compared = [which for which in conditions if any(which in (one.before, one.after) for one in overlaps)]
     return Comparisons(
         conditions=about,
         corrected_for=tests,
@@ -132,6 +138,7 @@ def compare(
         comparisons=[_comparison(one, alpha, cost_alpha, changed) for one in overlaps],
         notes=notes,
         gate=None if gated is None else gate(overlaps, gated, [one for one in alone if one in read[0]]),
+        standings=standings(compared) if len(compared) > 2 else None,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from lab.cli.options import AsJson
+from lab.cli.options import AsJson, Latex, Markdown, one_form
 from lab.core.errors import BadInput
 
 _MARGIN = 0.1
@@ -39,17 +39,20 @@ def compare(
         int | None,
         typer.Option(min=1, metavar="TOKENS", help="Per eval, for the score within it. Default: the median."),
     ] = None,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", help="With over two conditions, also show each pair.")] = False,
+    markdown: Markdown = False,
+    latex: Latex = False,
     as_json: AsJson = False,
 ) -> None:
     """Say whether one condition is better than another, in one run or between runs."""
     from lab.analysis import comparison
     from lab.analysis.gate import GateOptions
+    from lab.reports.documents.blocks import Collector
+    from lab.reports.documents.latex import document
     from lab.reports.terminal.comparison import as_markdown, print_comparisons
     from lab.runfile.reading import open_run
 
-    if markdown and as_json:
-        raise BadInput("--markdown and --json both go to standard output. Choose one.")
+    one_form(markdown=markdown, latex=latex, json=as_json)
     if margin is not None and not gated:
         raise BadInput("--margin belongs to the gate. Add --fail-on-regression.")
     if margin is not None and not 0 < margin <= 1:
@@ -72,8 +75,11 @@ def compare(
     if as_json:
         print(json.dumps(result.as_json(), indent=2, allow_nan=False))
     elif markdown:
-        print(as_markdown(result))
+        print(as_markdown(result, verbose))
+    elif latex:
+        print_comparisons(result, verbose, collected := Collector())
+        print(document(collected.blocks))
     else:
-        print_comparisons(result)
+        print_comparisons(result, verbose)
     if result.gate:
         raise typer.Exit(result.gate.status)

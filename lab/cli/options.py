@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from lab.core.errors import BadInput
+
 
 def _finite(value: float | None) -> float | None:
     if value is not None and not math.isfinite(value):
@@ -12,8 +14,15 @@ def _finite(value: float | None) -> float | None:
     return value
 
 
+def one_form(**forms: bool) -> None:
+    if len(given := [f"--{name}" for name, wanted in forms.items() if wanted]) > 1:
+        raise BadInput(f"{given[0]} and {given[1]} both go to standard output. Choose one.")
+
+
 Run = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or its name in traces/.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+Markdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")]
+Latex = Annotated[bool, typer.Option("--latex", help="Print LaTeX, for a paper.")]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Print the whole report, not only its summary.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count the episodes and estimate their cost.")]
 BaseUrl = Annotated[

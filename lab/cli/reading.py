@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lab.cli.options import AsJson, Run, Verbose
+from lab.cli.options import AsJson, Latex, Markdown, Run, Verbose, one_form
 from lab.cli.viewing import write_page
 from lab.core.errors import BadInput
 
@@ -24,16 +24,21 @@ def report(
     ] = None,
     html: Annotated[str | None, typer.Option(metavar="FILE", help="Write the viewer's page as one file.")] = None,
     verbose: Verbose = False,
+    markdown: Markdown = False,
+    latex: Latex = False,
     as_json: AsJson = False,
 ) -> None:
     """Print whether memory helped in a run, and what to fix first."""
     from lab.core.paths import typed_path
 
+    one_form(markdown=markdown, latex=latex, json=as_json)
     if detect is not None and not 0 < detect <= 1:
         raise BadInput("--detect is a difference of score, above 0 and up to 1, such as 0.02.")
     if html is not None:
         write_page(run, typed_path(html))
-    if html is None or as_json or detect or verbose:
+    if markdown or latex:
+        _print_document(run, latex, verbose, detect)
+    elif html is None or as_json or detect or verbose:
         print_report(run, as_json, verbose, detect=detect)
 
 
@@ -45,6 +50,19 @@ def _without_collecting() -> Iterator[None]:
         yield
     finally:
         gc.enable()
+
+
+@_without_collecting()
+def _print_document(name: str, as_latex: bool, verbose: bool, detect: float | None) -> None:
+    from lab.reports import report
+    from lab.reports.documents import blocks, latex, markdown
+    from lab.reports.terminal import report as terminal
+    from lab.runfile.reading import open_run
+
+    with open_run(name) as run:
+        result = report.report(run, detect)
+    terminal.print_report(result, verbose, console=(collected := blocks.Collector()))
+    print((latex if as_latex else markdown).document(collected.blocks))
 
 
 @_without_collecting()

@@ -19,6 +19,8 @@ class Format(StrEnum):
     jsonl = "jsonl"
     otlp = "otlp"
     study = "study"
+    svg = "svg"
+    pdf = "pdf"
 
 
 class Table(StrEnum):
@@ -102,12 +104,15 @@ def write_page(run: str, file: Path) -> None:
 
 def export(
     run: Run,
-    kind: Annotated[Format, typer.Option("--format", case_sensitive=False, help="study repeats the run.")] = Format.csv,
+    kind: Annotated[
+        Format,
+        typer.Option("--format", case_sensitive=False, help="study repeats the run. svg and pdf draw its charts."),
+    ] = Format.csv,
     table: Annotated[Table | None, typer.Option(case_sensitive=False, help="Default: all, in a folder.")] = None,
     out: Annotated[str | None, typer.Option(metavar="PATH", help="A file or folder. - is standard output.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that are there.")] = False,
 ) -> None:
-    """Write a run's tables, its spans or its study file."""
+    """Write a run's tables, its charts, its spans or its study file."""
     from lab.reports.export import formats
     from lab.reports.export.tables import TABLES
     from lab.reports.export.target import refuse, writing
@@ -117,6 +122,9 @@ def export(
 
     if table and kind not in {Format.csv, Format.jsonl}:
         raise BadInput(f"--table goes with csv and jsonl. Leave it out for --format {kind}.")
+    if kind in {Format.svg, Format.pdf}:
+        _write_charts(run, kind, out, force)
+        return
     with open_copy(run) as copy:
         if kind is Format.otlp and out is None and otlp.endpoint():
             say(f"Sent {counted(otlp.send_all(copy.study, formats.traces(copy)), 'span')} to {otlp.endpoint()}.")
@@ -137,6 +145,31 @@ def export(
                     (formats.write_csv if kind is Format.csv else formats.write_jsonl)(copy, TABLES[name], file)
             if target:
                 say(f"Wrote {target}")
+
+
+def _write_charts(name: str, kind: Format, out: str | None, force: bool) -> None:
+    from lab.core.paths import typed_path
+    from lab.reports.export import drawing, plots
+    from lab.reports.export.target import refuse, replacing
+    from lab.reports.report import report
+    from lab.reports.terminal import warnings
+    from lab.reports.terminal.console import say
+    from lab.runfile.reading import locate, open_run
+
+    folder = typed_path(out or f"./{locate(name).stem}-{kind}")
+    if out == "-" or folder.is_file() or (folder.suffix == f".{kind}" and not folder.is_dir()):
+        raise BadInput(f"{out or folder} cannot hold several charts. Give --out a folder.")
+    with open_run(name) as run:
+        result = report(run)
+    if not (charts := {folder / f"{stem}.{kind}": plot for stem, plot in plots.plots(result).items()}):
+        raise BadInput(f"{run.path} has no scored pair, so there is nothing to draw. `lab report` says why.")
+    for path in charts:
+        refuse(path, force)
+    labels, notes = list(map(plots.label, result.conditions)), list(warnings.of_run(result))
+    for path, plot in charts.items():
+        with replacing(path) as partial:
+            partial.write_bytes(drawing.draw(plot, labels, notes, kind.value))
+        say(f"Wrote {path}")
 
 
 def _targets(stem: str, kind: Format, table: Table | None, out: str | None) -> dict[str, Path | None]:

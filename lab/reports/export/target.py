@@ -31,12 +31,21 @@ def refuse(path: Path, replace: bool, fix: str = "Choose another --out, or add -
 
 @contextmanager
 def writing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    with (
+        replacing(path) as partial,
+        partial.open("x", encoding=encoding, errors="backslashreplace", newline="") as file,
+    ):
+        yield file
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields the file to write, which then takes the place of `path`."""
     partial = path.parent / f".{uuid.uuid4().hex}.partial"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("x", encoding=encoding, errors="backslashreplace", newline="") as file:
-                yield file
+            yield partial
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

@@ -1,33 +1,39 @@
 """Shows comparisons on the terminal, or as Markdown."""
 
-import re
 from collections.abc import Iterator
+
+from rich.console import Console
 
 from lab.analysis.comparison import NAMES, ChangedEval, ComparedCondition, Comparison, Comparisons, cost_rows
 from lab.analysis.cost_differences import CostComparison
 from lab.analysis.gate import Gate
 from lab.analysis.statistics.differences import Measured
-from lab.core.text import printable
+from lab.reports.documents import markdown
+from lab.reports.documents.blocks import Collector
+from lab.reports.documents.markdown import code, text
 from lab.reports.terminal.console import counted, print_lines, results, table
 from lab.reports.terminal.cost import tokens, usd
+from lab.reports.terminal.standings import legend, one_table
 
 _FORMS = {"tokens": ",.0f", "cost": ".5f"}
 # A pull request's comment holds 65,536 characters.
 _MOST_CHANGED = 60
-_PLAIN = re.compile(r"\(?(?:[A-Za-z][A-Za-z'-]*|[+-]?\d[\d,.]*%?)\)?[,.:;]?")
 
 
-def print_comparisons(result: Comparisons) -> None:
-    console = results()
+def print_comparisons(result: Comparisons, verbose: bool = False, console: Console | None = None) -> None:
+    """More than two conditions get one table, and with `verbose` each pair's as well."""
+    console = console or results()
     print_lines(console, [*(f"{name}: {_title(about)}" for name, about in result.conditions.items()), ""])
+    _print_standings(console, result, verbose)
     for found in result.comparisons:
-        console.print(f"{found.conclusion}\n", style="bold", soft_wrap=True)
-        for headings, *rows in _tables(found, result):
-            shown = table(*headings, numbers=range(1, 5))
-            for row in rows:
-                shown.add_row(*row)
-            console.print(shown, "")
-        print_lines(console, found.notes)
+        if verbose or not result.standings:
+            console.print(f"{found.conclusion}\n", style="bold", soft_wrap=True)
+            for headings, *rows in _tables(found, result):
+                shown = table(*headings, numbers=range(1, 5))
+                for row in rows:
+                    shown.add_row(*row)
+                console.print(shown, "")
+            print_lines(console, found.notes)
         if found.changed is not None:
             print_lines(console, [_flips(found, found.changed)])
             for item in found.changed:
@@ -39,40 +45,39 @@ def print_comparisons(result: Comparisons) -> None:
         print_lines(console, [*_reasons(gate), *(f"  {command}" for command in gate.commands)])
 
 
-def as_markdown(result: Comparisons) -> str:
+def _print_standings(console: Console, result: Comparisons, verbose: bool) -> None:
+    if result.standings:
+        console.print(one_table(result, result.standings), "")
+        more = ["--verbose adds each difference, with its interval."] * (not verbose)
+        print_lines(console, [*legend(result, result.standings), *more, ""])
+
+
+def as_markdown(result: Comparisons, verbose: bool = False) -> str:
     blocks = []
     if gate := result.gate:
-        blocks += [f"**{_decision(gate)}**", *map(_text, _reasons(gate)), *map(_code, gate.commands)]
-    blocks.append("\n".join(f"- **{name}**: {_code(_title(about))}" for name, about in result.conditions.items()))
+        blocks += [f"**{_decision(gate)}**", *map(text, _reasons(gate)), *map(code, gate.commands)]
+    blocks.append("\n".join(f"- **{name}**: {code(_title(about))}" for name, about in result.conditions.items()))
+    _print_standings(collected := Collector(), result, verbose)
+    blocks.append(markdown.document(collected.blocks))
     for found in result.comparisons:
-        blocks.append(f"**{found.conclusion}**")
-        for headings, *rows in _tables(found, result):
-            lines = [headings, ["---", *["---:"] * 4, "---"], *rows]
-            blocks.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
-        blocks += map(_text, found.notes)
+        if verbose or not result.standings:
+            blocks.append(f"**{found.conclusion}**")
+            for headings, *rows in _tables(found, result):
+                lines = [headings, ["---", *["---:"] * 4, "---"], *rows]
+                blocks.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
+            blocks += map(text, found.notes)
         if found.changed is not None:
             listed = _listed(found, found.changed, _MOST_CHANGED // len(result.comparisons))
             blocks += [_flips(found, found.changed), "\n".join(listed)]
-    return "\n\n".join(filter(None, [*blocks, *map(_text, _notes(result))]))
+    return "\n\n".join(filter(None, [*blocks, *map(text, _notes(result))]))
 
 
 def _listed(found: Comparison, changed: list[ChangedEval], most: int) -> Iterator[str]:
     for item in changed[:most]:
-        yield f"- {_text(_flip(item))}"
-        yield from (f"  - {_text(line)}" for line in _lost(found, item))
+        yield f"- {text(_flip(item))}"
+        yield from (f"  - {text(line)}" for line in _lost(found, item))
     if rest := changed[most:]:
         yield f"- and {len(rest):,} more, which `--json` lists"
-
-
-def _code(text: str) -> str:
-    """Inside a code span nothing is markup, a link or a mention."""
-    text = " ".join(printable(text).split())
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
-
-
-def _text(sentence: str) -> str:
-    return " ".join(word if _PLAIN.fullmatch(word) else _code(word) for word in sentence.split())
 
 
 def _title(about: ComparedCondition) -> str:

@@ -25,7 +25,11 @@ def _with_interval(spending: Spending, in_usd: bool = False, unit: str = "") -> 
 
 
 def per_solved_cell(cost: Cost | None) -> str:
-    return _with_interval(cost.on).replace(" ", "\n", 1) if cost else "-"
+    return spending_cell(cost.on if cost else None)
+
+
+def spending_cell(spending: Spending | None, in_usd: bool = False) -> str:
+    return _with_interval(spending, in_usd).replace(" ", "\n", 1) if spending else "-"
 
 
 def cost_summary(condition: ConditionReport) -> Iterator[str]:

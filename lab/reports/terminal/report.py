@@ -15,9 +15,9 @@ from lab.reports.terminal.suites import print_suites
 from lab.reports.terminal.variance import detect_lines, variance_lines
 
 
-def print_report(report: Report, verbose: bool = False, probes: bool = False) -> None:
+def print_report(report: Report, verbose: bool = False, probes: bool = False, console: Console | None = None) -> None:
     """`probes` shows those too, as `verbose` does."""
-    console, several = results(), len(report.conditions) > 1
+    console, several = console or results(), len(report.conditions) > 1
     for condition in report.conditions:
         console.print(printable(_title(condition, report.seeds)), style="bold", soft_wrap=True)
         print_paragraph(console, [" ".join(findings(condition, report.seeds))])
