@@ -26,7 +26,8 @@ def plain(text: str) -> str:
 
 
 def normalise(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", plain(text).casefold()).split())
+    folded = text.lower() if text.isascii() else unicodedata.normalize("NFKC", plain(text).casefold())
+    return " ".join(folded.split())
 
 
 def exact_needle(mark: str, literal: Literal = re.escape) -> str:
