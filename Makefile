@@ -19,8 +19,9 @@ install: .venv/installed
 quickstart: install
 	$(BIN)/lab ablate --framework langgraph --model local --scenarios quick
 
+# One worker more than CI has cores, since tests also wait: for downloads, time limits and processes that start.
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 test-quick: install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow'
