@@ -322,10 +322,15 @@ def test_a_page_replaces_only_an_earlier_page(tmp_path):
     assert page.read_bytes() == whole
 
 
-def test_reused_calls_and_what_the_framework_printed_are_shown(bench, page, tmp_path):
+@pytest.fixture
+def repeated(bench):
     file = family(episodes=[{"id": "ask", "role": "eval", "user": "shout", "checks": [{"reply": {"matches": "."}}]}])
     once = bench.run(PUPPET, lambda body: say("Hello."), [file])
-    write_page(str(bench.run(PUPPET, None, [file], reuse=str(once.path)).path), saved := tmp_path / "page.html")
+    return bench.run(PUPPET, None, [file], reuse=str(once.path)).path
+
+
+def test_reused_calls_and_what_the_framework_printed_are_shown(repeated, page, tmp_path):
+    write_page(str(repeated), saved := tmp_path / "page.html")
     page.goto(saved.as_uri())
     drawn(page)
     assert "2 of 2 model calls were reused" in page.locator("main").inner_text()
