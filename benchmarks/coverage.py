@@ -7,6 +7,7 @@ import math
 import random
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from itertools import product
 from operator import attrgetter, itemgetter
@@ -121,26 +122,34 @@ def between(changes: list[tuple[str, str]], name: str, families: int, seeds: int
     return (partial(trial, *(Suite(SHAPES[shape], families, seeds) for shape in two)) for two in changes)
 
 
+def _reused(pair: Pair) -> Pair:
+    return replace(pair, spent_on=pair.spent_on._replace(reused_calls=1))
+
+
 def _sharing(old: Suite, new: Suite, touched: float, rng: random.Random) -> tuple[list[Pair], list[Pair]]:
     """With reused calls, a cluster that the edit left alone has the same result, and the rest are drawn again."""
     before, after = [], []
     for ours, theirs in zip(old.clusters, new.clusters, strict=True):
         before += (drawn := rng.choices(*ours)[0])
-        after += rng.choices(*theirs)[0] if rng.random() < touched else drawn
+        after += rng.choices(*theirs)[0] if rng.random() < touched else list(map(_reused, drawn))
     return before, after
 
 
 def with_shared_calls(edits: list[tuple[str, str]], families: int, seeds: int) -> Iterator[Trial]:
-    """The differences in on-arm score, gain and tokens, as an effect and `lab compare` have them."""
+    """The differences in on-arm score, gain and tokens, and the ratio of tokens per solved task."""
 
     def trial(old: Suite, new: Suite, touched: float, rng: random.Random) -> list[bool]:
-        both = differences.matched(*_sharing(old, new, touched, rng))
-        found = {
-            "on": differences.of_scores(both, VALUES["on"]),
-            "delta": differences.of_scores(both, VALUES["delta"], 2),
-            "tokens": differences.of_spending(both, VALUES["tokens"]),
-        }
-        return [_misses(one.interval(ALPHA), touched * (new.truth[n] - old.truth[n])) for n, one in found.items()]
+        before, after = _sharing(old, new, touched, rng)
+        both = differences.matched(before, after)
+        found = measure(both, [], differences.matched(_bills(before), _bills(after)))
+        change = {name: touched * (new.truth[name] - old.truth[name]) for name in VALUES}
+        names = {"on": "on", "gain": "delta", "tokens": "tokens"}
+        missed = [_misses(found[shown].interval(ALPHA), change[name]) for shown, name in names.items()]
+        was, now = (suite.truth["per_solved"] * suite.truth["on"] for suite in (old, new))
+        truth = (was + touched * (now - was)) / (old.truth["on"] + change["on"]) / old.truth["per_solved"]
+        ratio = cost_differences(both).tokens_per_solved
+        interval = ratio and ratios.unlogged(ratio.interval(ALPHA))
+        return [*missed, bool(interval and _misses(interval, truth))]
 
     for two, touched in product(edits, TOUCHED):
         yield partial(trial, *(Suite(SHAPES_AFTER[shape], families, seeds) for shape in two), touched)

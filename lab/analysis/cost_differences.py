@@ -54,11 +54,14 @@ def cost_differences(evals: list[Matched[Pair]], budget: int | None = None) -> C
         [s.strata(lambda pair: pair.on) for s in (before, after)],
         [p for e in evals for p in (e.before, e.after)],
     )
+    shared = any(pair.spent_on.reused_calls for pair in pairs)
 
     def per_solved(amount: Amount) -> Difference | None:
         if any(amount(pair) is None for pair in pairs):
             return None
-        return ratios.log_ratio(Quotient(before.strata(amount), scores[0]), Quotient(after.strata(amount), scores[1]))
+        return ratios.log_ratio(
+            Quotient(before.strata(amount), scores[0]), Quotient(after.strata(amount), scores[1]), shared
+        )
 
     counts, within = [pair.spent_on.tokens for pair in pairs], None
     if counts and None not in counts:

@@ -21,14 +21,15 @@ class ExcludedPairs(Result):
 def measure(
     evals: list[Matched[Pair]], harms: list[Matched[Pair]], bills: list[Matched[Bill]]
 ) -> dict[str, Difference | None]:
+    shared = any(one.before.spent.reused_calls or one.after.spent.reused_calls for one in bills)
     return {
         "on": of_scores(evals, lambda pair: pair.on),
         "gain": of_scores(evals, lambda pair: pair.delta, 2),
         "mechanism": of_scores(evals, lambda pair: pair.mechanism),
         "harm": of_scores(harms, lambda pair: pair.on),
         "task": of_scores(harms, lambda pair: pair.task_on),
-        "tokens": of_spending(bills, lambda bill: bill.spent.tokens),
-        "cost": of_spending(bills, lambda bill: bill.spent.usd),
+        "tokens": of_spending(bills, lambda bill: bill.spent.tokens, shared),
+        "cost": of_spending(bills, lambda bill: bill.spent.usd, shared),
     }
 
 

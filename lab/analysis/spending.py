@@ -16,6 +16,7 @@ class Spent(NamedTuple):
     usd: float | None
     model_calls: int
     seconds: float
+    reused_calls: int = 0
 
 
 @dataclass(slots=True)
@@ -50,7 +51,13 @@ def bills(run: RunFile) -> list[Bill]:
             row["episode"],
             row["arm"],
             row["role"],
-            Spent(row["tokens"], row["cost"] if priced[row["condition"]] else None, row["model_calls"], row["seconds"]),
+            Spent(
+                row["tokens"],
+                row["cost"] if priced[row["condition"]] else None,
+                row["model_calls"],
+                row["seconds"],
+                row["reused_calls"],
+            ),
         )
         for row in usage.episode_costs(run)
     ]
@@ -62,6 +69,7 @@ def together(amounts: Sequence[Spent]) -> Spent:
         total(one.usd for one in amounts),
         sum(one.model_calls for one in amounts),
         sum(one.seconds for one in amounts),
+        sum(one.reused_calls for one in amounts),
     )
 
 

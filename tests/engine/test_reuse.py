@@ -13,6 +13,7 @@ from scripted import Agent, Request, first
 from standin import Http, StandIn, call, say
 
 import lab
+from lab.analysis.spending import bills
 from lab.core.messages import tool_calls
 from lab.runfile.reading import open_run
 from lab.sandbox import kinds
@@ -44,10 +45,17 @@ def paid(ran):
     return {result.key[1:] for result in ran.results if any(not made.reused for made in result.observed.model_calls)}
 
 
-def figures(report):
-    return {key: value for key, value in report.items() if key not in {"run", "reuse"}} | {
-        "conditions": [condition | {"base_url": None} for condition in report["conditions"]]
-    }
+def figures(report, roughly=False):
+    """Tokens are shared out by characters, of which a time from the clock can have one more."""
+    conditions = [
+        found
+        | {
+            "base_url": None,
+            "token_sources": pytest.approx(found["token_sources"], abs=1e-3) if roughly else found["token_sources"],
+        }
+        for found in report["conditions"]
+    ]
+    return report | {"run": None, "reuse": None, "conditions": conditions}
 
 
 def edited(tmp_path, name, old, new):
@@ -67,7 +75,7 @@ def test_hermes_run_again_calls_nobody_and_gives_the_same_report(bench, earlier)
     again = bench.run("hermes", reads_a_session, TWO, PRICED, reuse=str(earlier.path), max_cost=0)
 
     assert again.seen == []
-    assert figures(again.report) == figures(earlier.report)
+    assert figures(again.report) == figures(earlier.report, roughly=True)
     calls = len(earlier.seen)
     assert again.report["reuse"] == {
         "sources": {earlier.path.name: calls},
@@ -130,7 +138,7 @@ def test_no_shipped_framework_defeats_it(bench, name, script):
         "complete",
         len(once.seen),
     )
-    assert figures(again.report) == figures(once.report)
+    assert figures(again.report) == figures(once.report, roughly=True)
 
 
 def asking(user="size", checks=({"reply": {"matches": "."}},), **keys):
@@ -206,6 +214,8 @@ def test_conditions_share_what_an_intervention_left_alone(bench, tmp_path):
     assert len(replies) == len(ran.results) // 2 + 2
     plain, hinted = (condition["usage"] for condition in ran.report["conditions"])
     assert plain == hinted
+    with open_run(str(ran.path)) as run:  # from which `lab compare` knows that calls were shared
+        assert sum(bill.spent.reused_calls for bill in bills(run)) == ran.report["reuse"]["calls_reused"]
     assert ran.report["reuse"]["sources"] == {"self": 2 * plain["model_calls"] - len(ran.seen)}
 
 

@@ -13,6 +13,8 @@ from lab.analysis.statistics.strata import Clustered, Sample, group_by, tidy
 
 Verdict = Literal["better", "worse", "not distinguishable"]
 ALIKE: Verdict = "not distinguishable"
+# An agent that fails often goes round in circles first, at up to this many times the usual cost.
+RUNAWAY = 10
 
 
 class Task(Clustered, Protocol):
@@ -101,7 +103,18 @@ def of_scores(both: Iterable[Matched[_T]], value: Callable[[_T], float | None], 
     return Difference(intervals.mean(sample.strata(lambda one: value(one.before))), changes, most)
 
 
-def of_spending(both: Sequence[Matched[_T]], value: Callable[[_T], float | None]) -> Difference | None:
+def floor_when_shared(changes: Sequence[Stratum]) -> float:
+    """To add to a cost's floor, in units of its mean, where the conditions share calls.
+
+    Clusters that are then equal show no spread, and an edit may yet turn a few like them into runaways.
+    """
+    equal = math.fsum(weight * fmean([not change for change in clusters]) for weight, clusters in changes)
+    return 2 * ((RUNAWAY - 1) * equal) ** 2
+
+
+def of_spending(
+    both: Sequence[Matched[_T]], value: Callable[[_T], float | None], shared: bool = False
+) -> Difference | None:
     """For an episode. A bill does not weigh capabilities alike, so a family weighs as many episodes as it has."""
     if not both or any(value(one.before) is None or value(one.after) is None for one in both):
         return None
@@ -115,4 +128,6 @@ def of_spending(both: Sequence[Matched[_T]], value: Callable[[_T], float | None]
         changes.append((weight, [b - a for a, b in zip(old, new, strict=True)]))
     # Spending has no range, so the floor is in units of the dearer condition's mean.
     unit = intervals.mean(was) + max(0, intervals.mean(changes))
-    return Difference(intervals.mean(was), changes, math.inf, BETWEEN * unit**2)
+    return Difference(
+        intervals.mean(was), changes, math.inf, (BETWEEN + (floor_when_shared(changes) if shared else 0)) * unit**2
+    )

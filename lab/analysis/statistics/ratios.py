@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 from lab.analysis.result import Result
 from lab.analysis.statistics import intervals
-from lab.analysis.statistics.differences import Difference, Verdict, verdict
+from lab.analysis.statistics.differences import RUNAWAY, Difference, Verdict, floor_when_shared, verdict
 from lab.analysis.statistics.intervals import ALPHA, BETWEEN, Estimate, Interval, Stratum
 from lab.analysis.statistics.strata import tidy
 
 # Where the upper end would be over a million times the lower, too little was solved to give an interval.
 _WIDEST = math.log(1e6)
-# An agent that fails often goes round in circles first, at up to this many times the usual cost.
-_RUNAWAY = 10
 
 
 class Quotient(NamedTuple):
@@ -62,7 +60,7 @@ class Quotient(NamedTuple):
         if c <= 0:
             return None  # the score could be 0, so the cost has no upper end
         far = b + math.sqrt(max(0, b * b - a * c))
-        with_unseen = cost / score * (1 + _RUNAWAY * unseen / (1 - unseen))
+        with_unseen = cost / score * (1 + RUNAWAY * unseen / (1 - unseen))
         return tidy(cost * max(0, a) / far), tidy(max(cost * far / c, with_unseen))
 
 
@@ -79,12 +77,13 @@ class Ratio(Result):
     verdict: Verdict
 
 
-def log_ratio(before: Quotient, after: Quotient) -> Difference | None:
+def log_ratio(before: Quotient, after: Quotient, shared: bool = False) -> Difference | None:
     """Paired by cluster. Null unless both spent something and solved something."""
     if not (before.cost and before.score and after.cost and after.score):
         return None
     changes = _combined(before.logarithm(), after.logarithm(), lambda old, new: new - old)
     floor = BETWEEN / min(before.score, after.score) ** 2
+    floor += floor_when_shared(_combined(before.costs, after.costs, lambda old, new: new - old)) if shared else 0
     return Difference(math.log(before.cost / before.score), changes, math.inf, floor)
 
 

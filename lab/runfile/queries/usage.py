@@ -23,6 +23,7 @@ class EpisodeCost(Place):
     model_calls: int
     tokens: float | None
     cost: float | None
+    reused_calls: int
 
 
 def episode_costs(run: RunFile) -> list[EpisodeCost]:
@@ -30,7 +31,7 @@ def episode_costs(run: RunFile) -> list[EpisodeCost]:
     return run.rows(f"""
         select id, condition, family, seed, episode, arm, role,
             (e.ended - e.started) / 1e9 + total(spared_seconds) as seconds,
-            count(c.reply) as model_calls, {_TOKENS} as tokens,
+            count(c.reply) as model_calls, count(reused) as reused_calls, {_TOKENS} as tokens,
             iif(count(cost_usd) = count(episode_id), total(cost_usd), null) as cost
         from {_WITH_CALLS} where {COUNTED} group by id""")
 
