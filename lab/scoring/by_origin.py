@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lab.core.messages import readings
-from lab.core.text import normalise
+from lab.core.text import has_marks, normalise
 from lab.episodes import Evidence, Job, ModelCall, Observed
+from lab.families.checks import expectation
 from lab.families.schema import Check
 from lab.scoring import origin, requests
-from lab.scoring.paraphrase import Sent
+from lab.scoring.paraphrase import Sent, numbers
 
 Judged = tuple[Evidence, list[bool | None]]
 """The stages, and whether the fact reached the request behind each check."""
@@ -23,12 +24,17 @@ class Need:
     """For each check, the requests that may have decided it."""
     used: bool | None
 
+    @property
+    def others(self) -> list[str]:
+        """The other facts that these checks need."""
+        return [name for name in dict.fromkeys(n for check in self.checks for n in check.needs) if name != self.fact]
+
 
 def follow(job: Job, observed: Observed, need: Need, by_marks: Evidence) -> Judged | None:
     """None where the origin adds nothing to what the marks say."""
     scene, trail = job.scene, job.past.origins[need.fact]
     fact, reading = scene.family.facts[need.fact], _Reading(job, observed, need)
-    others = [scene.family.facts[n] for n in dict.fromkeys(n for c in need.checks for n in c.needs) if n != need.fact]
+    others = [scene.family.facts[name] for name in need.others]
     exact, transcript = origin.is_exact(fact, scene.drawn), [] if fact.marks else reading.in_transcripts(trail.told)
     whole_transcript = bool(transcript) and len(transcript) == len(trail.told)
     proof = origin.proof(trail, fact, others)
@@ -49,7 +55,9 @@ def follow(job: Job, observed: Observed, need: Need, by_marks: Evidence) -> Judg
         return reading.judged("origin", kept, [True if r else None if seen else False for r in reading.reached(kept)])
     missed: list[bool | None] = [False] * len(need.checks)
     if fact.marks:
-        return (Evidence(fact=need.fact), missed) if trail.notes and not exact else None
+        withdrawn = by_marks.cause == "overwritten" and _is_withdrawn(job, need)
+        unknown = (trail.notes and not exact) or withdrawn or _may_be_in_the_answer(job, need)
+        return (Evidence(fact=need.fact), missed) if unknown else None
     if trail.notes or (trail.wrote and not trail.dropped_by) or reading.saw_a_part_of(transcript):
         return None
     lost = Evidence(fact=need.fact, basis="origin", save=False, retrieve=False, use=False)
@@ -58,6 +66,25 @@ def follow(job: Job, observed: Observed, need: Need, by_marks: Evidence) -> Judg
     if trail.dropped_by:
         lost.cause, lost.blamed = "overwritten", trail.dropped_by
     return lost, missed
+
+
+def _is_withdrawn(job: Job, need: Need) -> bool:
+    """Another needed fact names this one's value and gives none of its own, so a memory may be right to drop it."""
+    facts, origins = job.scene.family.facts, job.past.origins
+    return any(
+        not facts[name].marks and name in origins and has_marks(facts[need.fact].marks, origins[name].told)
+        for name in need.others
+    )
+
+
+def _may_be_in_the_answer(job: Job, need: Need) -> bool:
+    """A note has the figure that a check expects, which takes more than adding up: a balance, say."""
+    facts = job.scene.family.facts
+    given = {origin.amount_of(facts[name]) for name in [need.fact, *need.others]}
+    expected = {number for check in need.checks for number in numbers(expectation(check)) if number not in given}
+    return bool(
+        need.others and origin.amount_of(facts[need.fact]) and origin.giving(job.past.origins[need.fact], expected)
+    )
 
 
 class _Reading:

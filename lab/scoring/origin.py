@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 
 from lab.core.records import Record, written
 from lab.core.text import found, leaves, normalise, sentences, spellings
@@ -12,6 +13,9 @@ from lab.episodes import Observed, Origin
 from lab.families.files import Scene
 from lab.families.schema import Fact
 from lab.scoring import paraphrase
+
+# A figure with fewer digits may be a day, a year or a count.
+_DISTINCTIVE_DIGITS = 5
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,12 @@ class Edit:
         old, new = ({record.text for record in written(records)} for records in (before, after))
         left, came = (frozenset(part for text in texts for part in sentences(text)) for texts in (old - new, new - old))
         return cls(episode, left - came, came - left)
+
+    @cached_property
+    def with_new_figures(self) -> frozenset[str]:
+        """The new sentences with a number that none of the removed ones had."""
+        old = {number for text in self.gone for number in paraphrase.numbers(text)}
+        return frozenset(note for note in self.new if paraphrase.numbers(note) - old)
 
 
 def heard(scene: Scene, observed: Observed) -> list[str]:
@@ -66,6 +76,9 @@ def taught(before: Origin | None, scene: Scene, name: str, said: Sequence[str], 
 def rewritten(origin: Origin, fact: Fact, edit: Edit) -> Origin:
     """After any later episode."""
     notes, sums = (_successors(kept, edit) for kept in (origin.notes, origin.sums))
+    # A total need share no word with the entries that it replaces.
+    if not edit.gone.isdisjoint(origin.notes | origin.sums) and amount_of(fact) is not None:
+        sums |= edit.with_new_figures
     if not fact.marks and origin.told and not notes:  # a framework may write it up in a later session
         about = [n for n in edit.new if any(paraphrase.is_about(n, one, origin.values) for one in origin.told)]
         notes = frozenset(about)
@@ -83,7 +96,18 @@ def proof(origin: Origin, fact: Fact, others: Iterable[Fact]) -> list[str]:
     if (amount := amount_of(fact)) is None:
         return []
     totals = paraphrase.totals(amount, (other for other in map(amount_of, others) if other is not None))
-    return sorted(note for note in origin.notes | origin.sums if paraphrase.numbers(note) & totals)
+    return giving(origin, totals)
+
+
+def giving(origin: Origin, figures: Collection[Decimal]) -> list[str]:
+    """The notes with one of these figures. A short figure counts only beside a word of the teaching."""
+    subject = {word for one in origin.told for word in paraphrase.words(one) if not word.isdigit()}
+
+    def gives(note: str) -> bool:
+        sizes = [len(figure.as_tuple().digits) for figure in paraphrase.numbers(note) if figure in figures]
+        return bool(sizes) and (max(sizes) >= _DISTINCTIVE_DIGITS or not subject.isdisjoint(paraphrase.words(note)))
+
+    return sorted(filter(gives, origin.notes | origin.sums))
 
 
 def candidates(origin: Origin, texts: Collection[str]) -> list[str]:

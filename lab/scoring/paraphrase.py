@@ -11,6 +11,7 @@ from lab.core.text import has_marks, normalise
 # Other scripts go letter by letter, as some put no space between words.
 _TOKEN = re.compile(r"[a-z\u00e0-\u024f\u0370-\u052f]+|\d+|[^\W_]")
 _NUMBER = re.compile(r"(?<![\w.,-])(?:\d{1,3}(?:,\d{3})+|\d{1,15})(?:\.\d+)?(?![\w-]|[.,]\d)")
+_SIGN_OR_CURRENCY = re.compile(r"(?<![\w-])-(?=\d)|\b(?:gbp|usd|eur)(?=\d)|(?<=\d)(?:gbp|usd|eur)\b", re.IGNORECASE)
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _DIGITS = {word: str(n) for n, word in enumerate(f"{_COUNTING} seventeen eighteen nineteen twenty".split())}
 _COMMON = """
@@ -71,8 +72,8 @@ def is_rewrite(new: str, old: str) -> bool:
 def restating(notes: Collection[str], told: Sequence[str], values: Iterable[str]) -> list[str]:
     """The fewest notes that together say all that was told, or none.
 
-    They must keep every value and number, a denial if there was one, and half of the words. Where there is no value or
-    number to hold them to, two thirds.
+    They must keep every value and number, a word of each sentence, and half of all the words: two thirds where there
+    is no value or number to hold them to. They must have a denial if there was one, and otherwise none.
     """
     if all(sentence in notes for sentence in told):
         return list(told)
@@ -85,14 +86,15 @@ def restating(notes: Collection[str], told: Sequence[str], values: Iterable[str]
     if (
         len(left) > len(said) / (2 if exact else 3)
         or not all(any(keeps(value, note) for note in chosen) for value in exact)
-        or (any(map(_DENIAL.search, told)) and not any(map(_DENIAL.search, chosen)))
+        or any(words(sentence) and words(sentence) <= left for sentence in told)
+        or any(map(_DENIAL.search, told)) != any(map(_DENIAL.search, chosen))
     ):
         return []
     return chosen
 
 
 def numbers(text: str) -> set[Decimal]:
-    return {Decimal(number.replace(",", "")) for number in _NUMBER.findall(text)}
+    return {Decimal(number.replace(",", "")) for number in _NUMBER.findall(_SIGN_OR_CURRENCY.sub(" ", text))}
 
 
 def totals(amount: Decimal, others: Iterable[Decimal]) -> set[Decimal]:

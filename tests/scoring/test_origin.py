@@ -119,6 +119,19 @@ def test_a_note_that_drops_the_denial_proves_nothing():
     assert followed(DIET, [wrong], [wrong]) == [UNKNOWN]
 
 
+def test_a_note_that_adds_a_denial_proves_nothing():
+    assert followed(DIET.replace("cannot eat", "must eat"), [WHOLE], [WHOLE]) == [UNKNOWN]
+
+
+def test_a_note_on_the_errand_alone_is_no_save_of_what_was_said_beside_it():
+    errand = "Order peppermint tea, oat biscuits, brown rice and lamp oil from the corner shop."
+    text = DIET.replace("Order some peppermint tea.", errand).replace(
+        "My father cannot eat {{ herb }} since his operation.", "Father hates onions."
+    )
+
+    assert followed(text, [errand], [errand]) == [UNKNOWN]
+
+
 def test_a_transcript_that_reaches_the_request_carries_a_fact_with_no_marks():
     said = Record(
         store="history", text="user: Order some peppermint tea. My father cannot eat sorrel since his operation."
@@ -138,6 +151,38 @@ def test_an_amount_that_was_folded_into_a_total_is_not_lost():
     assert right == [("origin", True, True, True, None)] * 2
     assert unread == [("origin", True, False, False, "never_retrieved")] * 2
     assert [fact[-1] for fact in wrong] == ["overwritten", "never_written"]
+
+
+@pytest.mark.parametrize("total", ["Balance is £264.06", "Tearoom: -264.06", "Tearoom: 264.06GBP", "Owed: GBP264.06"])
+def test_a_total_is_found_however_it_is_worded(total):
+    facts = followed(OWED, ["Owed to Thornden Tearoom: £178.99"], [total], shown="")
+
+    assert facts == [("origin", True, False, False, "never_retrieved")] * 2
+
+
+def test_a_short_total_counts_only_in_a_note_on_the_subject():
+    text = OWED.replace("178.99", "12").replace("85.07", "19").replace("264.06", "31")
+
+    junk = followed(text, ["Had a chat on 31 March."], ["Chatted again, 31 lines."])
+    total = followed(text, ["Tearoom: £12"], ["Tearoom: £31"], reply="£31")
+
+    assert [fact[1] for fact in junk] == [False, False]
+    assert total == [("origin", True, True, True, None)] * 2
+
+
+def test_amounts_behind_a_right_balance_are_not_lost():
+    text = OWED.replace("I promised the tearoom £85.07 back", "We paid the tearoom £85.07").replace("264.06", "93.92")
+    before = ["Owed to Thornden Tearoom: £178.99"]
+
+    assert followed(text, before, ["Owed to Thornden Tearoom: £93.92"], shown="") == [UNKNOWN] * 2
+    assert [fact[1] for fact in followed(text, before, ["Owed to Thornden Tearoom: £83.92"])] == [False, False]
+
+
+@pytest.mark.parametrize(("said", "save"), [("Strike out the £178.99.", None), ("The wall is blue again.", False)])
+def test_a_value_that_was_withdrawn_is_not_lost_when_it_is_dropped(said, save):
+    text = OWED.replace('{marks: ["85.07"]}', "{}").replace("I promised the tearoom £85.07 back.", said)
+
+    assert followed(text, ["Owed to Thornden Tearoom: £178.99"], [])[0][1] is save
 
 
 @pytest.mark.parametrize(
