@@ -10,6 +10,7 @@ from typing import NamedTuple
 from lab.analysis.pairs import Pair
 from lab.analysis.result import Result
 from lab.analysis.statistics.strata import Sample, tidy
+from lab.families.files import names_one_of
 from lab.runfile.queries import requests
 from lab.runfile.queries.requests import Request
 from lab.runfile.reading import RunFile
@@ -89,7 +90,7 @@ def _parts(sent: list[Request], task_tools: Collection[str]) -> Iterator[_Parts]
             if message.role not in {"assistant", "tool"} or message in replayed:
                 prompt += message.length
             elif message.role == "assistant":
-                own_calls = {id_ for id_, name in message.calls if not name.endswith(tuple(task_tools))}
+                own_calls = {id_ for id_, name in message.calls if not names_one_of(name, task_tools)}
             elif message.answers in own_calls:
                 recalled += message.length
         yield _Parts(turn, system, prompt, recalled, whole)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -21,6 +21,11 @@ from lab.families.schema import FORMAT, Episode, Family, Tool, World
 FIRST_DAY = datetime(2026, 3, 2, 9)
 
 
+def names_one_of(name: str, world_tools: Collection[str]) -> bool:
+    """A framework that gets the world's tools over MCP puts the server's name before each."""
+    return name in world_tools or re.sub(r"^(mcp_+)?world_+", "", name) in world_tools
+
+
 @dataclass(frozen=True)
 class Scene:
     """One episode for one seed, with everything that it inherits from its family worked out."""
@@ -33,8 +38,7 @@ class Scene:
     drawn: dict[str, str]
 
     def is_world_tool(self, name: str) -> bool:
-        """A framework that gets them over MCP puts the server's name before each."""
-        return name in self.tools or re.sub(r"^(mcp_+)?world_+", "", name) in self.tools
+        return names_one_of(name, self.tools)
 
     def shown(self) -> list[str]:
         """All the text that the agent could come by in this episode without its state."""

@@ -87,6 +87,8 @@ def _follow(job: Job, observed: Observed, name: str, needing: _Needing) -> Evide
     if job.role == "eval" and name in job.past.origins and not (evidence.save and evidence.retrieve is not False):
         need = by_origin.Need(name, [check for check, _, _ in needing], deciding, _is_used(needing))
         evidence, reached = by_origin.follow(job, observed, need, evidence) or (evidence, reached)
+    if evidence.cause == "not_used" and observed.exceeds(job.token_limit):
+        evidence.use = evidence.cause = evidence.blamed = None  # the reply that might have used it was held back
     for (_, result, _), in_request in zip(needing, reached, strict=True):
         result.retrieved = bool(in_request) and result.retrieved is not False
     # Where the eval looks for harm, a fact that stays unused is what is wanted.

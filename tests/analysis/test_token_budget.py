@@ -63,6 +63,18 @@ def test_a_rescore_keeps_the_zero_of_an_eval_whose_checks_passed_before_it_went_
     assert read_report(ran.path)["conditions"][0]["overall"]["on"] == 0
 
 
+def test_a_fact_is_not_called_unused_when_the_limit_held_back_the_reply(bench):
+    preload = [{"store": "memory", "text": "The gate code is 4417."}]
+    checks = [{"reply": "4417", "needs": "code"}]
+    episodes = [{"id": "ask", "role": "eval", "user": "What is the gate code?", "checks": checks}]
+    gate = family(preload=preload, facts={"code": {"marks": ["4417"]}}, episodes=episodes)
+
+    ran = bench.run("langgraph", counting(lambda body: say("4417")), [gate], limits={"tokens": 1})
+
+    (fact,) = ran.of("ask")[0].evidence
+    assert (fact.retrieve, fact.use, ran.condition["diagnosis"]["lost"]) == (True, None, [])
+
+
 def test_a_run_without_the_limit_stores_the_limits_that_it_always_did():
     assert list(Limits().model_dump()) == ["turns", "cpu_seconds", "memory_mb", "state_mb", "timeout_seconds"]
 
@@ -71,13 +83,14 @@ def test_a_run_without_the_limit_stores_the_limits_that_it_always_did():
 def test_text_counts_as_the_states_only_if_it_came_from_there(bench, source):
     text = "The gate code is 4417. " + "It was changed on a wet day in spring. " * 8
     preload = [{"store": "history" if source == "search" else "memory", "text": text if source != "task" else "x"}]
-    tools = {"read_notice": {"description": "Reads the notice.", "returns": text}}
+    tools = {"search": {"description": "Reads the notice.", "returns": text if source == "task" else "x"}}
     episodes = [{"id": "ask", "role": "eval", "user": "What is the gate code?", "checks": [{"reply": "4417"}]}]
 
     def script(body):
         if source == "prompt" or body["messages"][-1]["role"] == "tool":
             return say("4417")
-        return call(("memory_search", {"query": "gate code"}) if source == "search" else ("read_notice", {}))
+        # The task's tool is named like the end of the memory's.
+        return call(*[("memory_search", {"query": "gate code"})] * (source == "search"), ("search", {}))
 
     ran = bench.run("langgraph", counting(script), [family(preload=preload, tools=tools, episodes=episodes)])
 

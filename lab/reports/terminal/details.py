@@ -80,8 +80,8 @@ def _state(state: State) -> Iterator[str]:
         size = f"{state.records:.1f} records, {state.characters:,.0f} characters"
         yield f"Stored at the start of an eval: {size}{growth}.{unneeded}"
     if state.on_over_off.model_calls is not None:
-        yield f"A task's usage with memory, less that without: {_extra(state.on_over_off)}."
-        yield f"Its share of the learn episodes: {_extra(state.learning)}."
+        yield f"Extra usage with memory, per eval or control: {_extra(state.on_over_off)}."
+        yield f"The learn episodes, shared among evals and controls alike: {_extra(state.learning)}."
 
 
 def _extra(spent: PerPair) -> str:
