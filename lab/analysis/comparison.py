@@ -115,9 +115,10 @@ def compare(
     conditions = [one for run in read for one in run]
     every = [Overlap(before, after, budget) for before, after in counterparts.contrasts(read, gated is not None)]
     if not (overlaps := [one for one in every if one.steps]):
+        edited = any(one.families.edited for one in every)
         raise BadInput(
             "These runs share no family with an eval: the names differ, or the files were edited between the runs. "
-            "Run both with the same --scenarios."
+            f"Run both with the same --scenarios.{counterparts.RESCORE_ADVICE * edited}"
         )
     notes = [f"{one.before.name} and {one.after.name} share no family with an eval." for one in every if not one.steps]
     alone = [which for which in conditions if not any(which in (one.before, one.after) for one in every)]

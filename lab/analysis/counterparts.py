@@ -13,6 +13,10 @@ from lab.runfile.queries import episodes
 from lab.runfile.reading import RunFile
 from lab.runfile.study import Condition, Study
 
+RESCORE_ADVICE = (
+    " If only checks were edited, as by an upgrade of the lab, first run: lab rescore OLDER_RUN --scenarios SUITE"
+)
+
 
 @dataclass(frozen=True, eq=False)
 class RunCondition:
@@ -130,7 +134,8 @@ def notes(before: RunCondition, after: RunCondition) -> Iterator[str]:
         f"only in {after.name}": found.only_after,
     }
     if apart := "; ".join(f"{some(names)} ({why})" for why, names in reasons.items() if names):
-        yield f"The families differ, so this compares only the {len(found.shared)} that both share. Left out: {apart}."
+        left_out = f"Left out: {apart}.{RESCORE_ADVICE * bool(found.edited)}"
+        yield f"The families differ, so this compares only the {len(found.shared)} that both share. {left_out}"
     if before.seeds != after.seeds:
         counts = f"{before.name} has {before.seeds} and {after.name} has {after.seeds}"
         yield f"The seeds differ: {counts}. This compares only the {min(before.seeds, after.seeds)} that both share."

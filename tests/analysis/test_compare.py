@@ -97,8 +97,8 @@ def test_runs_are_compared_on_what_they_share_and_say_how_they_differ(run):
     assert (found["pairs"], found["seeds"], found["differences"]["on"]["difference"]) == (4, 2, 0)
     for text in ("c (not the same file)", "A has 3 and B has 2", "native in A, forced in B", "turns (30 in A, 5 in B"):
         assert text in shown
-    assert "judge (none in A, strict" in shown
-    with pytest.raises(BadInput, match="share no family"):
+    assert "judge (none in A, strict" in shown and "lab rescore OLDER_RUN" in shown
+    with pytest.raises(BadInput, match=r"share no family.*lab rescore OLDER_RUN"):
         command("compare", before, run(always(1), files=files[2:]))
 
 
