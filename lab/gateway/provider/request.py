@@ -31,5 +31,5 @@ def as_sent(model: Model, call: ModelCall, own_tools: frozenset[str]) -> dict[st
     body = fitted(model, chat_request(call, asked), own_tools, marks=call.options is not None)
     # LiteLLM leaves out a message's nulls.
     body["messages"] = [{key: value for key, value in one.items() if value is not None} for one in body["messages"]]
-    added = body.pop("extra_body", {})
+    added: dict[str, Any] = body.pop("extra_body", {})
     return encodable(call.sent | body | added)

@@ -99,10 +99,10 @@ def figure(plot: Plot, labels: Sequence[str], notes: Sequence[str]) -> "Figure":
     return made
 
 
-def _bars(places: list[float], intervals: list[Interval | None]) -> list[list[float]]:
+def _bars(places: list[float], intervals: list[Interval | None]) -> tuple[list[float], list[float], list[float]]:
     """The places, the lower ends and the upper ends."""
     known = [(at, *ends) for at, ends in zip(places, intervals, strict=True) if ends]
-    return [[bar[part] for bar in known] for part in range(3)]
+    return [bar[0] for bar in known], [bar[1] for bar in known], [bar[2] for bar in known]
 
 
 def _set_up(axes: "Axes", side: str, axis: Axis, whole: bool = False) -> None:
