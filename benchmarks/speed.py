@@ -1,6 +1,8 @@
 """`make bench`: the figures in docs/performance.md, with real Hermes in Docker and a scripted model. Linux only.
 
-python benchmarks/speed.py [commands] [start] [steady] [crowd]
+python benchmarks/speed.py [commands] [start] [steady] [crowd] [first] [coordinator] [reused] [--small]
+
+--small only shows that the last three work. Its figures mean little.
 """
 
 import asyncio
@@ -13,6 +15,7 @@ import tempfile
 import time
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -22,9 +25,10 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
 from contextlib import asynccontextmanager
 
 import large_run
+import release
 from harness import EXAMPLES, LAB
-from scripted import Agent
-from standin import StandIn
+from scripted import Agent, Request
+from standin import StandIn, call, say
 
 from lab.engine.events import ResultSaved, WorkStarted
 from lab.engine.executors.in_process import InProcessExecutor
@@ -38,6 +42,7 @@ from lab.gateway.provider import load_litellm
 from lab.sandbox.warm import Pool
 
 STUDY = {"framework": "hermes", "model": "openai/scripted", "scenarios": str(EXAMPLES), "sandbox": "docker"}
+SMALL = "--small" in sys.argv
 # Stock LiteLLM and Ray, with only the settings that keep them on this machine.
 BASELINE = """
 import os, time
@@ -64,6 +69,13 @@ class Ran:
     coordinator_mb: float
     coordinator_cpu: float
     machine_mb: float
+    cpu_at_calls: list[tuple[float, float]]
+    """The time of each call, and the coordinator's CPU until then."""
+
+    def coordinator_ms(self):
+        """For an episode, once the run is under way: from a fifth of its calls to the last."""
+        (start, before), (end, after) = self.cpu_at_calls[self.calls // 5], self.cpu_at_calls[-1]
+        return 1000 * (after - before) / sum(start < ended <= end for ended in self.ends())
 
     def ends(self):
         with closing(sqlite3.connect(self.path)) as run:
@@ -77,32 +89,39 @@ def field_mb(file, name):
     return next(int(line.split()[1]) for line in Path(file).read_text().splitlines() if line.startswith(name)) / 1024
 
 
-def ablate(folder, seeds, concurrency, delay=0):
+def cpu_seconds(pid):
+    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+
+
+def ablate(folder, seeds, concurrency, delay=0, tree=release.REPO, script=None, **more):
+    """With the lab in `tree`."""
     path, calls, peak, cpu = Path(tempfile.mkdtemp(dir=folder)) / "run.db", [], 0, 0
 
     def model(body):
-        calls.append(time.time())
+        calls.append((time.time(), cpu_seconds(child.pid)))
         server.seen.clear()
         time.sleep(delay)
-        return Agent()(body)
+        return (script or Agent())(body)
 
     with StandIn(model) as server:
-        options = STUDY | {"base-url": server.url, "seeds": seeds, "concurrency": concurrency, "out": path}
+        options = STUDY | {"base-url": server.url, "seeds": seeds, "concurrency": concurrency, "out": path} | more
         free = least = field_mb("/proc/meminfo", "MemAvailable")
         started = time.time()
         child = subprocess.Popen(
-            [LAB, "ablate", *(f"--{key}={value}" for key, value in options.items())], stdout=subprocess.DEVNULL
+            [sys.executable, "-P", "-m", "lab", "ablate", *(f"--{key}={value}" for key, value in options.items())],
+            stdout=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": str(tree)},
+            cwd=tree,  # Ray's workers look there first
         )
         while child.poll() is None:
             with suppress(OSError, StopIteration):
                 peak = field_mb(f"/proc/{child.pid}/status", "VmHWM")
-                cpu = sum(map(int, Path(f"/proc/{child.pid}/stat").read_text().split()[13:15])) / os.sysconf(
-                    "SC_CLK_TCK"
-                )
+                cpu = cpu_seconds(child.pid)
             least = min(least, field_mb("/proc/meminfo", "MemAvailable"))
             time.sleep(0.25)
     assert child.returncode == 0
-    return Ran(path, time.time() - started, calls[0] - started, len(calls), peak, cpu, free - least)
+    first_call = calls[0][0] - started if calls else math.nan
+    return Ran(path, time.time() - started, first_call, len(calls), peak, cpu, free - least, calls)
 
 
 class ColdExecutor(InProcessExecutor):
@@ -184,10 +203,59 @@ def crowd(folder):
     yield Measure("model's time over wall time", 5 * ran.calls / ran.seconds, times, least=25)
     yield Measure("MB for an episode in flight", ran.machine_mb / 48, f"{ran.machine_mb:.0f} MB in all")
     yield Measure("run-file bytes for an episode", ran.path.stat().st_size / count, f"{count} episodes")
-    yield Measure("coordinator's ms of CPU for an episode", 1000 * ran.coordinator_cpu / count)
+    yield Measure("coordinator's ms an episode, with start-up", 1000 * ran.coordinator_cpu / count)
 
 
-PARTS = {part.__name__: part for part in (commands, start, steady, crowd)}
+@cache
+def released(folder):
+    """Its tree, with its sandbox built."""
+    tree = release.checkout(folder)
+    ablate(folder, 1, 2, tree=tree, scenarios=tree / "tests" / "examples" / "invoice-reference.yaml")
+    return tree
+
+
+def now_and_then(folder, times, seeds, figure):
+    """This tree's figure and the release's, on the release's families."""
+    old = released(folder)
+
+    def trial(tree):
+        return figure(ablate(folder, seeds, 2, tree=tree, scenarios=old / "tests" / "examples"))
+
+    return in_turn(1 if SMALL else times, lambda: trial(release.REPO), lambda: trial(old))
+
+
+def first(folder):
+    now, then = now_and_then(folder, 3, 1, lambda ran: ran.first_call)
+    yield Measure("seconds to the first call", now, most=6)
+    yield Measure("  over the last release's", now / then, f"{now:.1f} s, {then:.1f} s", most=1)
+
+
+def coordinator(folder):
+    now, then = now_and_then(folder, 1, 3 if SMALL else 20, Ran.coordinator_ms)
+    yield Measure("coordinator's ms of CPU for an episode", now, most=5)
+    yield Measure("  over the last release's", now / then, f"{now:.1f} ms, {then:.1f} ms", most=1)
+
+
+def note_taker(body):
+    """A model for any family: it saves what it is told, and then answers."""
+    request = Request(body)
+    return say("Done.") if request.called or not request.tools else call(request.save(request.user[:120]))
+
+
+def reused(folder):
+    """The release cannot reuse, so it gets the next best thing: a model that answers at once."""
+    old = released(folder)
+    core = old / "scenarios" / "core"
+    study = {"script": note_taker, "scenarios": min(core.rglob("*.yaml")) if SMALL else core}
+    paid, then = ablate(folder, 1, 2, **study), ablate(folder, 1, 2, tree=old, **study)
+    now = ablate(folder, 1, 2, reuse=paid.path, **study)
+    assert len(now.ends()) == len(then.ends())
+    yield Measure("calls paid in a reused seed of core", now.calls, f"of {paid.calls}", most=0)
+    times = f"{now.seconds:.0f} s, {then.seconds:.0f} s, {len(now.ends())} episodes"
+    yield Measure("  its time over the last release's", now.seconds / then.seconds, times, most=1)
+
+
+PARTS = {part.__name__: part for part in (commands, start, steady, crowd, first, coordinator, reused)}
 
 
 def main(parts):
@@ -205,4 +273,4 @@ def main(parts):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:] or list(PARTS)))
+    sys.exit(main([word for word in sys.argv[1:] if word != "--small"] or list(PARTS)))

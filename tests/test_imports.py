@@ -17,6 +17,8 @@ FOR_INTERVALS = {"numpy", "scipy"}
     [
         (["-c", "import lab"], set()),
         (["-c", "import lab.cli.viewing"], set()),
+        (["-c", "import lab.runfile.database"], {"sqlite_utils"}),
+        (["-c", "import lab.runfile.database, numpy"], {"sqlite_utils", "numpy"}),
         (["-m", "lab", "--help"], set()),
         (["-m", "lab", "report", "traces/example.db"], FOR_INTERVALS),
         (["-m", "lab", "report", "tests/format-1.db"], FOR_INTERVALS),

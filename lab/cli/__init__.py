@@ -1,5 +1,6 @@
 """The `lab` command. Commands import what they need when they run, so that `lab --help` is quick."""
 
+import gc
 import io
 import signal
 import sys
@@ -59,7 +60,9 @@ def build() -> typer.Typer:
 
 
 def main(invocation: Invocation | None = None) -> None:
-    invocation = invocation or Invocation(sys.argv[1:])
+    if invocation is None:
+        invocation = Invocation(sys.argv[1:])
+        gc.set_threshold(20_000)  # imports make many lasting objects, which the collector would keep walking
     # A shell's background job starts with SIGINT ignored, and then no script could stop it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -18,6 +18,7 @@ Message = dict[str, Any]
 
 _JSON_STRING = re.compile(r'(?<=[\[{:,]) ?("(?:[^"\\\n]|\\.)*+")')
 _Json = TypeVar("_Json")
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 
 
@@ -125,7 +126,7 @@ def offered(tools: Sequence[Message]) -> list[Tool]:
 
 def address(body: object) -> str:
     """The hash under which a run file keeps a message, and by which a span points at it."""
-    return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()[:24]
+    return hashlib.sha256(_sorted_json(body).encode()).hexdigest()[:24]
 
 
 def encodable(value: _Json) -> _Json:

@@ -56,9 +56,11 @@ class Coordinator:
                     running += 1
                 if not running:
                     break
-            for work, result in workers.collect():
+            # All that has arrived shares a transaction, so a busy coordinator waits for the disk less often.
+            if finished := list(workers.collect()):
+                self._run.commit(*(result for _, result in finished))
+            for work, result in finished:
                 running -= 1
-                self._run.commit(result)
                 self._record(work, result)
                 self._saved(result)
             if time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES_OF_SPENDING:

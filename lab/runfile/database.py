@@ -1,17 +1,22 @@
-"""The sqlite-utils database that every write goes through. Import it only to write: sqlite-utils imports pandas."""
+"""The sqlite-utils database that every write goes through. Import it only to write."""
 
 import json
 import sqlite3
 from collections.abc import Generator, Iterable
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, Self
 
-import sqlite_utils
-from sqlite_utils.db import Table
-
+from lab.core.imports import without
 from lab.runfile.formats import format_of, upgrade_script
 
+# It imports both if they are installed, only to know their types. That takes most of a second.
+with without("pandas", "numpy"):
+    import sqlite_utils
+    from sqlite_utils.db import Table
+
 Row = dict[str, Any]
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Database(sqlite_utils.Database):
@@ -46,6 +51,11 @@ class Database(sqlite_utils.Database):
             self.table(table).insert_all(cells, ignore=ignore, replace=replace)
         return self.conn.total_changes - before
 
+    def append(self, table: str, rows: Iterable[Row]) -> None:
+        """`add` for an episode's many rows, inside a transaction. `insert_all` builds its statement each time."""
+        if cells := list(map(_cells, rows)):
+            self.conn.executemany(_insertion(table, tuple(cells[0])), cells)
+
     def change(self, table: str, key: str, columns: Row) -> None:
         self.table(table).update(key, _cells(columns))
 
@@ -56,14 +66,16 @@ class _DeclaredTable(Table):
         return True
 
 
+@cache
+def _insertion(table: str, columns: tuple[str, ...]) -> str:
+    return f"insert into {table} ([{'], ['.join(columns)}]) values (:{', :'.join(columns)})"
+
+
 def _cells(row: Row) -> Row:
-    return {name: _cell(value) for name, value in row.items()}
+    return {name: _cell(value) if isinstance(value, (str, dict, list, tuple)) else value for name, value in row.items()}
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, dict | list):
-        value = json.dumps(value, ensure_ascii=False)
+def _cell(value: object) -> str:
+    text = value if isinstance(value, str) else _as_json(value)
     # A model can write half of a surrogate pair, which UTF-8 cannot hold. In JSON the escape reads back the same.
-    if isinstance(value, str) and not value.isascii():
-        return value.encode(errors="backslashreplace").decode()
-    return value
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

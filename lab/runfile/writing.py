@@ -1,10 +1,12 @@
 """Creates a run file, and adds each finished episode to it in one transaction."""
 
 import json
+import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from lab.core.errors import BadInput
 from lab.core.faults import ENDINGS
-from lab.core.messages import address
+from lab.core.messages import Message, address
 from lab.episodes import Assessment, EpisodeResult, GradingResult, ModelCall, Result
 from lab.families.files import FamilyFile
 from lab.runfile.reading import RunFile, connect, explained
@@ -108,13 +110,14 @@ class RunWriter(RunFile):
         with explained(self.path):
             self.db.add("run", [{"key": key, "value": value}], replace=True)
 
-    def commit(self, result: Result) -> None:
+    def commit(self, *results: Result) -> None:
         """In one transaction. Committing a result twice changes nothing."""
         with explained(self.path), self.db.atomic():
-            if isinstance(result, GradingResult):
-                self._verdicts(result)
-            else:
-                self._episode(result)
+            for result in results:
+                if isinstance(result, GradingResult):
+                    self._verdicts(result)
+                else:
+                    self._episode(result)
 
     def rescore(
         self,
@@ -175,16 +178,16 @@ class RunWriter(RunFile):
         self._add(episode_id, "checks", [check.model_dump() for check in assessment.checks])
         self._add(episode_id, "evidence", [evidence.model_dump() for evidence in assessment.evidence])
         if assessment.state_size:
-            self.db.add("holdings", [assessment.state_size.model_dump() | {"episode_id": episode_id}])
+            self.db.append("holdings", [assessment.state_size.model_dump() | {"episode_id": episode_id}])
 
     def _add(self, episode_id: int, table: str, rows: list[Row], first: int = 0) -> None:
-        self.db.add(table, (row | {"episode_id": episode_id, "position": at} for at, row in enumerate(rows, first)))
+        self.db.append(table, (row | {"episode_id": episode_id, "position": at} for at, row in enumerate(rows, first)))
 
     def _add_messages(self, messages: "_Messages") -> None:
         """Most are there already, and are not encoded again."""
         sql = "select key from json_each(?) where key not in (select hash from messages)"
         new = self.tuples(sql, json.dumps(dict.fromkeys(messages)))
-        self.db.add("messages", ({"hash": digest, "body": messages[digest]} for (digest,) in new))
+        self.db.append("messages", ({"hash": digest, "body": messages[digest]} for (digest,) in new))
 
     def _episode(self, result: EpisodeResult) -> None:
         scored, observed = ENDINGS[result.ending].scored, result.observed
@@ -213,7 +216,7 @@ class RunWriter(RunFile):
             self._add(episode_id, table, rows)
         self._add_assessment(episode_id, result)
         if result.output:
-            self.db.add("outputs", [{"episode_id": episode_id, "text": result.output}])
+            self.db.append("outputs", [{"episode_id": episode_id, "text": result.output}])
 
 
 class _Messages(dict[str, Any]):
@@ -224,8 +227,19 @@ class _Messages(dict[str, Any]):
         self.setdefault(digest, body)
         return digest
 
+    def keep_tools(self, tools: list[Message]) -> str:
+        """Nearly every call offers the same long list, and pickling it is far quicker than hashing its JSON."""
+        digest = _address_of_pickled(pickle.dumps(tools))
+        self.setdefault(digest, tools)
+        return digest
+
+
+@lru_cache(256)
+def _address_of_pickled(body: bytes) -> str:
+    return address(pickle.loads(body))
+
 
 def _model_call(call: ModelCall, messages: _Messages) -> Row:
-    stored: Row = {"messages": list(map(messages.keep, call.messages)), "tools": messages.keep(call.tools)}
+    stored: Row = {"messages": list(map(messages.keep, call.messages)), "tools": messages.keep_tools(call.tools)}
     stored |= {key: getattr(call, key) and messages.keep(getattr(call, key)) for key in ("reply", "delivered")}
     return call.model_dump(exclude={"usage", *stored}) | call.usage.model_dump() | stored

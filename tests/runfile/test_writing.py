@@ -61,6 +61,17 @@ def test_a_commit_that_fails_at_its_last_table_leaves_nothing(path):
         assert dump(path) == before
 
 
+def test_results_that_are_committed_together_keep_their_own_tools(path):
+    with open_writer(path) as run:
+        results = [new_episode(run) for _ in range(3)]
+        for seed, (result, default) in enumerate(zip(results, (1, True, 1), strict=True), 100):
+            result.id, result.key = str(seed), result.key._replace(seed=seed)
+            result.observed.model_calls[0].tools = [{"default": default}]
+        run.commit(*results)
+        ids = run.tuples("select id from episodes where seed >= 100 order by id")
+        assert [repr(run.observed(id_).model_calls[0].tools[0]["default"]) for (id_,) in ids] == ["1", "True", "1"]
+
+
 def test_a_commit_waits_for_another_programs_write(path):
     with open_writer(path) as run, closing(sqlite3.connect(path, check_same_thread=False)) as other:
         result, before = new_episode(run), run.count_finished()

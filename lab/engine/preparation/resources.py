@@ -120,7 +120,8 @@ def prepare(
             settings = parts.framework.settings(condition.framework_settings)
             setups.append(partial(_setup, kind, parts.framework, settings, rules, study.settle == "forced"))
         panel = {index: (judge, provider(judge.model)) for index, judge in judges.items()}
-        config = WorkerConfig(study.limits, setups, partial(_grader, kind, runs_code, panel), study.judges, called)
+        grader = partial(_grader, kind, runs_code, panel)
+        config = WorkerConfig(study.limits, setups, grader, study.judges, called, not (offline or study.reused))
         yield Resources(config, kind, _concurrency(study, used), found.failed | failed, spent=found.spent)
 
 

@@ -31,6 +31,8 @@ class WorkerConfig:
     judges: Sequence[Judge] = ()
     models: Sequence[Model] = ()
     """All that the work may call."""
+    expects_calls: bool = True
+    """False where recordings may answer every call, so that LiteLLM is imported only at the first miss."""
 
     def fault(self, work: Work, error: BaseException | None) -> Result:
         """The result of work whose worker raised an error, or was lost without one."""

@@ -6,7 +6,7 @@ import shutil
 import site
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -44,9 +44,14 @@ _SETTINGS = QUIET | {
 @contextmanager
 def embedded_ray() -> Iterator[dict[str, str]]:
     """Yields the variables that its workers lack: none, as they inherit ours."""
-    with private_home() as private, _environment(_SETTINGS | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}):
+    with (
+        private_home() as private,
+        _environment(_SETTINGS | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}),
+        ExitStack() as kept,
+    ):
         import ray
 
+        kept.enter_context(patches.without_agents())
         with _environment(private), patches.without_helper_processes():
             connect(
                 address="local",

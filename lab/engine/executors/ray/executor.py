@@ -1,6 +1,7 @@
 """Keeps at least one worker on each of Ray's nodes, and replaces those that are lost."""
 
 import math
+import pickle
 import sys
 import time
 from collections import Counter
@@ -100,30 +101,35 @@ class _Actors:
     def submit(self, work: Work) -> None:
         place = min(self._able(work) or self._workers, key=lambda place: self._load[place])
         self._load[place] += 1
-        self._running[self._workers[place].run.remote(work)] = work, place, self._workers[place]
+        worker = self._workers[place]
+        self._running[worker.run_pickled.remote(pickle.dumps(work))] = work, place, worker
 
     def collect(self) -> Iterator[tuple[Work, Result]]:
         import ray
 
         if not self._running:
             time.sleep(POLL_SECONDS)
-        for done in ray.wait(list(self._running), timeout=POLL_SECONDS)[0]:
+        arrived, others = ray.wait(list(self._running), timeout=POLL_SECONDS)
+        if arrived and others:
+            arrived += ray.wait(others, num_returns=len(others), timeout=0)[0]
+        for done in arrived:
             work, place, worker = self._running.pop(done)
             self._load[place] -= 1
             try:
-                result = ray.get(done)
+                result, failed = pickle.loads(ray.get(done)), False
             except ray.exceptions.RayError as error:
                 cause = getattr(error, "cause", None)
-                result = self._config.fault(work, cause)
+                result, failed = self._config.fault(work, cause), True
                 if not cause and self._workers.get(place) is worker:
                     del self._workers[place]
                     # Ray is slower to give up a node than an actor. While others can work, it is given time to.
                     self._looked = time.monotonic() if self._workers else -math.inf
             if result.ending == "build" and not self._cancelled and self._skip_node(place[0], work, result.detail):
                 self.submit(work)
-            else:
+                continue
+            if failed:  # a worker that returns a result has done this itself
                 self._ledger.abandon.remote(work.id)
-                yield work, result
+            yield work, result
 
     def _skip_node(self, node: str, work: Work, why: str) -> bool:
         """Says whether another node may do it. One that cannot build fails fastest, and would get all the work."""
