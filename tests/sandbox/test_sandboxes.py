@@ -72,7 +72,7 @@ def test_an_agent_past_a_limit_is_scored_and_the_chain_goes_on(bench, action, li
 
     assert [(result.ending, result.score) for result in ran.results] == [(ending, None), (ending, 0), (ending, 0)]
     assert (ran.condition["overall"]["pairs"], len(ran.condition["limits_passed"])) == (1, 3)
-    assert "says nothing about the state" in ran.condition["conclusion"]
+    assert "says nothing about the memory" in ran.condition["conclusion"]
 
 
 @every_sandbox
