@@ -111,7 +111,14 @@ def compare(
     runs: Sequence[RunFile], changed: bool = False, gated: GateOptions | None = None, budget: int | None = None
 ) -> Comparisons:
     """With `gated`, the two runs are also put through the gate."""
-    read = counterparts.read(runs)
+    return compare_conditions(counterparts.read(runs), changed, gated, budget)
+
+
+def compare_conditions(
+    read: list[list[RunCondition]], changed: bool = False, gated: GateOptions | None = None, budget: int | None = None
+) -> Comparisons:
+    """`read` has the conditions to take of each run."""
+    runs = [run[0].run for run in read if run]
     conditions = [one for run in read for one in run]
     every = [Overlap(before, after, budget) for before, after in counterparts.contrasts(read, gated is not None)]
     if not (overlaps := [one for one in every if one.steps]):

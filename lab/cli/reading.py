@@ -22,7 +22,9 @@ def report(
         float | None,
         typer.Option(metavar="SIZE", help="Say how many seeds would detect this difference, and the cost."),
     ] = None,
-    html: Annotated[str | None, typer.Option(metavar="FILE", help="Write the viewer's page as one file.")] = None,
+    html: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write the viewer as one file, or - to print.")
+    ] = None,
     verbose: Verbose = False,
     markdown: Markdown = False,
     latex: Latex = False,
@@ -34,8 +36,10 @@ def report(
     one_form(markdown=markdown, latex=latex, json=as_json)
     if detect is not None and not 0 < detect <= 1:
         raise BadInput("--detect is a difference of score, above 0 and up to 1, such as 0.02.")
+    if html == "-" and (as_json or markdown or latex or detect or verbose):
+        raise BadInput("--html - and the report both go to standard output. Give --html a file's name.")
     if html is not None:
-        write_page(run, typed_path(html))
+        write_page(run, None if html == "-" else typed_path(html))
     if markdown or latex:
         _print_document(run, latex, verbose, detect)
     elif html is None or as_json or detect or verbose:

@@ -88,13 +88,18 @@ def _newest_first(folder: Path) -> list[Path]:
     return [path for _, path in sorted(found, reverse=True)]
 
 
-def write_page(run: str, file: Path) -> None:
-    """The viewer's page as one file. It replaces nothing but an earlier such page."""
+def write_page(run: str, file: Path | None) -> None:
+    """The viewer's page as one file, or on standard output. It replaces nothing but an earlier such page."""
     from lab.reports.export.target import refuse, writing
     from lab.reports.terminal.console import say
     from lab.reports.viewer.page import is_page, one_file
     from lab.runfile.copying import open_copy
 
+    if file is None:
+        with open_copy(run) as copy:
+            # As bytes: the page names its own encoding, and its scripts run only if their hashes hold.
+            sys.stdout.buffer.write(one_file(copy).encode(errors="backslashreplace"))
+        return
     again = is_page(file)
     refuse(file, replace=again, fix="It is not a page that the lab wrote, so give another name.")
     with open_copy(run) as copy, writing(file) as out:

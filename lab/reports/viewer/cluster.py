@@ -82,6 +82,8 @@ class TimelineStep(TypedDict):
     """The facts that the state held afterwards."""
     records: NotRequired[int]
     user: NotRequired[list[str]]
+    given: NotRequired[dict[str, list[str]]]
+    """For a preload: the records that give each fact."""
     date: NotRequired[str]
     harm: NotRequired[str | None]
 
@@ -111,6 +113,11 @@ def cluster(run: RunFile, condition: int, family: str, seed: int) -> Cluster:
         entry = TimelineStep(episode=name, role=role, teaches=sorted(taught_by(step)), changes=None, holds=None)
         if role != "preload":
             entry.update({"user": scene.episode.user, "date": scene.now.date().isoformat(), "harm": scene.episode.harm})
+        else:
+            given = entry["given"] = {}
+            for item in drawn.preload:
+                for fact in drawn.facts_in(item):
+                    given.setdefault(fact, []).append(item.text)
         if role in {"preload", "learn"} and listed and (row := finished.get((name, "on"))):
             before, after = (run.snapshot(digest).records for digest in (row["start_snapshot"], row["end_snapshot"]))
             entry["changes"] = [_change(change, marks_of(scene)) for change in changes(before, after)]

@@ -24,6 +24,9 @@ class Missing(Exception):
 
 class AboutRun(TypedDict):
     name: str
+    """In addresses."""
+    label: str
+    """On the page."""
     conditions: list[str]
     error: NotRequired[str]
     """Why it cannot be read."""
@@ -33,8 +36,8 @@ def encode(document: object) -> bytes:
     return json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
 
 
-def about(name: str, run: RunFile) -> AboutRun:
-    return {"name": name, "conditions": [condition.label for condition in run.study.conditions]}
+def about(name: str, label: str, run: RunFile) -> AboutRun:
+    return {"name": name, "label": label, "conditions": [condition.label for condition in run.study.conditions]}
 
 
 def clusters(run: RunFile) -> list[Address]:
@@ -46,7 +49,8 @@ def document(run: RunFile, address: Address) -> object:
     match address:
         case ["report"]:
             causes = {key: cause.name for key, cause in CAUSES.items()}
-            return report(run).as_json() | {"run": run.path.name, "cause_names": causes}
+            advice = {key: cause.advice for key, cause in CAUSES.items()}
+            return report(run).as_json() | {"run": run.path.name, "cause_names": causes, "advice": advice}
         case ["episodes"]:
             from lab.reports.viewer.listing import listing
 
@@ -58,6 +62,26 @@ def document(run: RunFile, address: Address) -> object:
         case ["cluster", *_]:
             raise Missing("This run has no episode of that condition, family and seed.")
     raise Missing("There is no such page.")
+
+
+def _compared(before: RunFile, baseline: int, after: RunFile, condition: int) -> object:
+    from lab.reports.viewer.comparing import comparison, conditions
+
+    if baseline not in range(len(before.study.conditions)) or condition not in range(len(after.study.conditions)):
+        raise Missing("That run has no such condition.")
+    theirs = conditions(before)
+    return comparison(theirs[baseline], (theirs if after is before else conditions(after))[condition])
+
+
+def _label(path: Path, paths: Sequence[Path]) -> str:
+    """Its name, with as many folders as tell it from the others of that name."""
+    ours, *others = (one.absolute() for one in [path, *paths] if one.stem == path.stem)
+    theirs = [other.with_suffix("").parts for other in others if other != ours]
+    parts = ours.with_suffix("").parts
+    for length in range(1, len(parts) + 1):
+        if all(other[-length:] != parts[-length:] for other in theirs):
+            return str(Path(*parts[-length:]))
+    return str(path)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
@@ -94,12 +118,14 @@ class RunStore:
             for name in [name for name, copy in self._copies.items() if copy.stamp != _stamp(copy.path)]:
                 self._copies.pop(name).stack.close()
         found: list[AboutRun] = []
-        for name, path in self._named():
+        named = dict(self._named())
+        for name, path in named.items():
+            label = name if name == path.stem else _label(path, list(named.values()))
             try:
                 with open_run(str(path)) as run:
-                    found.append(about(name, run))
+                    found.append(about(name, label, run))
             except BadInput as error:
-                found.append({"name": name, "conditions": [], "error": str(error)})
+                found.append({"name": name, "label": label, "conditions": [], "error": str(error)})
         return found
 
     def get(self, address: Address) -> bytes:
@@ -107,6 +133,9 @@ class RunStore:
             return encode(self.runs())
         with self._lock:
             copy, rest = self._copy(address[0] if address else ""), address[1:]
+            match rest:
+                case ["compare", int(condition), str(other), int(baseline)]:
+                    return encode(_compared(self._copy(other).run, baseline, copy.run, condition))
             if rest not in (["report"], ["episodes"]):
                 return encode(document(copy.run, rest))
             if rest[0] not in copy.made:

@@ -1,9 +1,12 @@
 """The list behind every number of the overview: a row for each pair, and for each learn episode."""
 
+import json
 from typing import NotRequired, TypedDict
 
-from lab.analysis import diagnosis
-from lab.analysis.pairs import Stage, exclusions, finished_seeds, lost_at, pairs, planned
+from lab.analysis import diagnosis, told
+from lab.analysis.causal import probed
+from lab.analysis.cost import learning_tokens
+from lab.analysis.pairs import Pair, Stage, exclusions, finished_seeds, lost_at, pairs, planned
 from lab.analysis.statistics.strata import group_by, total
 from lab.core.faults import ENDINGS
 from lab.runfile.queries import scores, usage
@@ -22,6 +25,43 @@ class EarlyEnding(TypedDict):
     meaning: str
 
 
+class Used(TypedDict):
+    """A row's part of the report's `usage`."""
+
+    episodes: int
+    model_calls: int
+    input_tokens: float | None
+    output_tokens: float | None
+    cost_usd: float | None
+
+
+class Scored(TypedDict):
+    """What the report takes from a pair. For harm, `on` and `off` are 1 where it was done."""
+
+    on: float
+    off: float
+    delta: float
+    task_on: float | None
+    task_off: float | None
+    mechanism: float | None
+    won: int
+    explained: int
+    facts: int
+    traced: int
+    tokens: float | None
+    """Of the on arm, as is `usd`."""
+    usd: float | None
+    learning: float | None
+    told: float | None
+
+
+class Probes(TypedDict):
+    replay: float | None
+    noise: float | None
+    follows_swap: float | None
+    drops: dict[str, float]
+
+
 class Listed(Place):
     role: str
     position: int
@@ -33,15 +73,16 @@ class Listed(Place):
     probes: list[str]
     lost: list[LostFact]
     endings: list[EarlyEnding]
-    text: str
-    """What the search looks in."""
-    tokens: float | None
+    replies: list[str]
+    """These and `failed` are for the search. The off arm is meant to fail, so they are the on arm's alone."""
+    failed: list[str]
+    usage: Used
+    probe_usage: NotRequired[Used]
+    refused: NotRequired[int]
     counted: bool
     """The report rests on this pair."""
-    on: NotRequired[float]
-    off: NotRequired[float]
-    delta: NotRequired[float]
-    mechanism: NotRequired[float | None]
+    pair: NotRequired[Scored]
+    probed: NotRequired[Probes]
     excluded: NotRequired[str]
 
 
@@ -66,8 +107,9 @@ def listing(run: RunFile) -> list[Listed]:
                 probes=[],
                 lost=[],
                 endings=[],
-                text="",
-                tokens=0,
+                replies=[],
+                failed=[],
+                usage=_nothing(),
                 counted=False,
             )
             if step:
@@ -76,24 +118,64 @@ def listing(run: RunFile) -> list[Listed]:
 
     for attempt in usage.attempts(run):
         row = row_at(attempt["condition"], attempt["family"], attempt["seed"], attempt["episode"])
+        priced = run.study.conditions[attempt["condition"]].model.priced
         if attempt["role"] == "probe":
+            _add(row.setdefault("probe_usage", _nothing()), attempt, priced)
             row["probes"] += [attempt["arm"]] if attempt["arm"] not in row["probes"] else []
             continue
-        row["tokens"] = total([row["tokens"], attempt["tokens"]])
+        _add(row["usage"], attempt, priced)
         if attempt["ending"] != "done":
             row["endings"].append({"scored": attempt["scored"], "meaning": ENDINGS[attempt["ending"]].meaning})
-        checks = (f"{check['expected']}\n{check['saw']}" for check in failed[attempt["id"]])
-        row["text"] += "\n".join([attempt["reply"], *checks, ""])
+        if attempt["arm"] == "on":
+            row["replies"].append(attempt["reply"])
+            row["failed"] += [f"expected {check['expected']}; saw {check['saw']}" for check in failed[attempt["id"]]]
+        if attempt["role"] == "preload" and attempt["scored"]:
+            row["refused"] = len(json.loads(attempt["refused"]))
 
     scored, left_out = pairs(run), exclusions(run)
     diagnosis.fill_in_format_1(run, scored)
+    told.attach(run, scored)
     seeds = finished_seeds(run, scored, left_out)
     for pair in scored:
         row = row_at(*pair.place)
-        row.update({"on": pair.on, "off": pair.off, "delta": pair.delta, "mechanism": pair.mechanism})
+        row["pair"] = _scored(pair)
         row["lost"] = [{"fact": fact["fact"], "stage": lost_at(fact), "cause": fact["cause"]} for fact in pair.lost]
         row["counted"] = seeds is None or pair.seed in seeds
+    for one in probed(run):
+        found = Probes(replay=one.replay, noise=one.noise, follows_swap=one.follows_swap, drops=one.drops)
+        row_at(*one.place)["probed"] = found
     for fault in left_out:
         where = "a learn episode before it" if fault.in_learn else f"the {fault.arm} arm"
         row_at(*fault.place)["excluded"] = f"In {where}, {ENDINGS[fault.ending].meaning}."
     return sorted(rows.values(), key=lambda row: (row["condition"], row["family"], row["seed"], row["position"]))
+
+
+def _nothing() -> Used:
+    return Used(episodes=0, model_calls=0, input_tokens=0, output_tokens=0, cost_usd=0)
+
+
+def _add(used: Used, attempt: usage.Attempt, priced: bool) -> None:
+    used["episodes"] += bool(attempt["scored"]) and attempt["role"] != "preload"
+    used["model_calls"] += attempt["model_calls"]
+    used["input_tokens"] = total([used["input_tokens"], attempt["input_tokens"]])
+    used["output_tokens"] = total([used["output_tokens"], attempt["output_tokens"]])
+    used["cost_usd"] = total([used["cost_usd"], attempt["cost_usd"]]) if priced else None
+
+
+def _scored(pair: Pair) -> Scored:
+    return Scored(
+        on=pair.on,
+        off=pair.off,
+        delta=pair.delta,
+        task_on=pair.task_on,
+        task_off=pair.task_off,
+        mechanism=pair.mechanism,
+        won=pair.won,
+        explained=pair.explained,
+        facts=pair.facts,
+        traced=pair.traced,
+        tokens=pair.spent_on.tokens,
+        usd=pair.spent_on.usd,
+        learning=learning_tokens(pair) if pair.role == "eval" else None,
+        told=pair.told["score"] if pair.told else None,
+    )

@@ -16,15 +16,24 @@ from lab.runfile.reading import RunFile
 
 _SCRIPTS = (
     "dom",
+    "terms",
+    "place",
     "data",
     "charts",
     "tables",
     "suites",
     "cost",
+    "probes",
+    "answer",
     "overview",
+    "measures",
+    "search",
     "episodes",
+    "compare",
     "family",
+    "differences",
     "episode",
+    "taught",
     "pair",
     "main",
 )
@@ -73,10 +82,13 @@ def served() -> str:
 
 
 def one_file(run: RunFile) -> str:
+    from lab.reports.viewer.comparing import within  # which the served page does not wait for
+
     name = run.path.stem
     addresses: list[Address] = [["report"], ["episodes"], *clusters(run)]
-    held: list[tuple[Address, str]] = [(["runs"], _packed([about(name, run)]))]
+    held: list[tuple[Address, str]] = [(["runs"], _packed([about(name, name, run)]))]
     held += [([name, *address], _packed(document(run, address))) for address in addresses]
+    held += [([name, "compare", after, name, before], _packed(found)) for after, before, found in within(run)]
     data = json.dumps(held).replace("<", "\\u003c")
     ours, theirs = (re.sub(r"(?i)<(?=/script|!--)", r"\\x3C", text) for text in (script(), plotly()))
     rules = policy(f"{_hash(ours)} {_hash(theirs)}", _hash(style()), "'none'")

@@ -94,4 +94,4 @@ def _address(path: str, query: str) -> list[str | int]:
         address = json.loads(parse_qs(query)["of"][0])
         if path == "/data" and isinstance(address, list):
             return address
-    raise Missing("There is no such page.")
+    raise Missing("There is no such page. The viewer starts at /")

@@ -17,7 +17,7 @@ function bars(points, value, interval, shade) {
   return { array: reach(1), arrayminus: reach(0), color: shade, thickness: 1.5, width: 0 };
 }
 
-/** A point has x and y, their intervals xs and ys, the lines `about` it, and `to`: the filter for its episodes. */
+/** A point has x and y, their intervals xs and ys, the lines `about` it (its condition first), and may have `to`: the filter for its episodes. */
 function series(index, all, more = {}) {
   const points = all.filter((point) => point.x != null && point.y != null);
   const shade = colour(index) + (more.faint ? "55" : "");
@@ -32,7 +32,9 @@ function series(index, all, more = {}) {
     line: { color: colour(index), width: 1.5 },
     hovertext: points.map((point) => point.about.map(literal).join("<br>")),
     hoverinfo: "text",
-    customdata: points.map((point) => address("episodes", point.to)),
+    customdata: points.map((point) => (point.to ? address("episodes", point.to) : "")),
+    name: literal(points[0]?.about[0] ?? ""),
+    meta: { index, about: points.map((point) => point.about) },
     cliponaxis: false,
     ...more,
   };
@@ -41,6 +43,7 @@ function series(index, all, more = {}) {
 const axis = (title, more = {}) => ({
   title: { text: literal(title), standoff: 8, font: { size: 12 } },
   automargin: true,
+  fixedrange: true,
   gridcolor: "#eef0f4",
   zerolinecolor: "#9aa3b2",
   ...more,
@@ -54,11 +57,13 @@ const namesAxis = (names) =>
     range: [names.length - 0.5, -0.5],
     zeroline: false,
     showgrid: false,
-    fixedrange: true,
   });
 
+/** A layout with a row for each name, tall enough to keep the conditions' points apart. */
+const namedRows = (names, conditions, least = 150) => ({ yaxis: namesAxis(names), height: Math.max(least, names.length * (conditions * 16 + 12) + 60) });
+
 /** Keeps several conditions' points at one position apart. */
-const dodge = (at, count, width = 0.5) => (count > 1 ? (at / (count - 1) - 0.5) * Math.min(width, 0.16 * count) : 0);
+const dodge = (at, count, width = 0.5) => (count > 1 ? (at / (count - 1) - 0.5) * Math.min(width, 0.24 * count) : 0);
 
 function chart(traces, layout, otherwise = "Nothing is known here.") {
   if (!traces.some((trace) => trace.x.length)) return el("p.empty", otherwise);
@@ -70,13 +75,48 @@ function chart(traces, layout, otherwise = "Nothing is known here.") {
     showlegend: false,
     hovermode: "closest",
     hoverlabel: { align: "left" },
+    dragmode: false,
   };
   undrawn.push(async () => {
     if (!box.isConnected) return;
     await Plotly.newPlot(box, traces, { ...common, ...layout }, { displayModeBar: false, responsive: true });
-    box.on("plotly_click", (event) => (location.hash = event.points[0].customdata));
+    box.on("plotly_click", ({ points: [point] }) => point.customdata && (location.hash = point.customdata));
   });
-  return box;
+  const conditions = new Map(traces.filter((trace) => trace.x.length).map(({ meta }) => [meta.index, meta.about[0][0]]));
+  const save = (format) => withProperties(el("button", `Save as ${format.toUpperCase()}`), { onclick: () => saveChart(box, traces, { ...common, ...layout }, format) });
+  return el(
+    "div.plot",
+    box,
+    conditions.size > 1 && note([...conditions].map(([index, label]) => el("span.legend", dot(index), label))),
+    el("div.tools", folded("The points as a list", () => pointList(traces, conditions.size > 1)), save("svg"), save("png")),
+  );
+}
+
+/** All that hovering and clicking give, for a keyboard and a screen reader, and for points that lie on each other. */
+function pointList(traces, several) {
+  const item = (trace) => (about, at) => {
+    const text = about.slice(several ? 0 : 1).join(" · ");
+    return el("li", trace.customdata[at] ? withProperties(el("a", text), { href: trace.customdata[at] }) : text);
+  };
+  return el("ul.points", traces.map((trace) => trace.meta.about.map(item(trace))));
+}
+
+/** A saved chart stands alone, so it gains its card's title and a legend. */
+async function saveChart(box, traces, layout, format) {
+  await loadPlotly();
+  const title = box.closest(".card").querySelector("h2").textContent;
+  const [width, height] = [800, (layout.height ?? 320) + 60 + 20 * traces.length];
+  const titled = { ...layout, title: { text: literal(title) }, margin: { l: 20, r: 30, t: 50, b: 20 }, showlegend: true, legend: { x: 0, y: 0, yref: "container", yanchor: "bottom" } };
+  let href = await Plotly.toImage({ data: traces, layout: titled }, { format: "svg", width, height });
+  if (format === "png") {
+    // Plotly's own way goes through a blob, which the page's policy forbids.
+    const image = withProperties(new Image(), { src: href });
+    await image.decode();
+    const canvas = withProperties(el("canvas"), { width: 2 * width, height: 2 * height });
+    canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
+    href = canvas.toDataURL();
+  }
+  withProperties(el("a"), { href, download: `${title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}.${format}` }).click();
 }
 
 /** After the page is shown, and one at a time, so that its numbers never wait for its pictures. */

@@ -9,7 +9,7 @@ function scoreAgainstCost(shown) {
   const traces = known.map(({ index, label, overall, cost, to }) => {
     const [x, xs] = [cost.on[unit], cost.on.intervals[unit]];
     const about = [label, `score ${inWords(overall.on, overall.intervals.on, fixed)}`, `${words} per solved task: ${inWords(x, xs, write)}`];
-    return series(index, [{ x, xs, y: overall.on, ys: overall.intervals.on, about, to: { ...to, role: "eval" } }]);
+    return series(index, [{ x, xs, y: overall.on, ys: overall.intervals.on, about, to: { ...to, role: "eval", show: "cost" } }]);
   });
   const layout = { xaxis: axis(`${words} per solved task`, { rangemode: "tozero" }), yaxis: scoreAxis() };
   const about = "With 95% confidence intervals. Upper left is better. The cost of learning is not included.";
@@ -24,7 +24,7 @@ function budgetChart(shown) {
       y: point.on,
       ys: point.intervals.on,
       about: [label, `within ${whole(point.tokens)} tokens: ${inWords(point.on, point.intervals.on, fixed)}`, `without memory: ${fixed(point.off)}`],
-      to: { ...to, role: "eval" },
+      to: { ...to, role: "eval", show: "budget", budget: point.tokens },
     }));
     return series(index, points, { mode: "lines+markers", faint: true });
   });
@@ -37,9 +37,9 @@ function solvedTable(shown) {
   const percent = (share) => (share == null ? UNKNOWN : `${whole(100 * share)}%`);
   const rows = shown.filter((condition) => condition.cost).map((condition) => {
     const { on, learning } = condition.cost;
-    const cell = (spending, name, write, role) => behind({ ...condition.to, role }, estimate(spending[name], spending.intervals[name], write));
+    const cell = (spending, name, write) => behind({ ...condition.to, role: "eval", show: "cost" }, estimate(spending[name], spending.intervals[name], write));
     const shares = [condition.token_sources?.standing_prompt, condition.token_sources?.state].map(percent);
-    return [conditionName(condition), cell(on, "tokens_per_solved", whole, "eval"), cell(on, "usd_per_solved", dollars, "eval"), ...shares, cell(learning, "tokens_per_solved", whole, "learn")];
+    return [conditionName(condition), cell(on, "tokens_per_solved", whole), cell(on, "usd_per_solved", dollars), ...shares, cell(learning, "tokens_per_solved", whole)];
   });
   const about = "With memory. The two shares of a task's tokens are estimated from the length of each part of its requests.";
   return rows.length > 0 && wide(card("Cost per solved task", about, table(["", "tokens", "dollars", "system prompt and tools", "from the memory", "tokens of learning"], rows)));

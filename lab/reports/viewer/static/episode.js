@@ -12,8 +12,8 @@ function losses(report, at) {
   return lost.filter((loss) => loss.family === at.family && String(loss.seed) === String(at.seed) && loss.episode === at.episode);
 }
 
-const part = (title, ...body) => el("div.part", present(body).length > 0 && [el("h4", title), body]);
-const recordList = (records) => records.map((record) => el("div.change", el("small", record.store), el("div.text", marked(record.text))));
+const part = (title, ...body) => el("div.part", present(body).length > 0 && [el("h4", term(title)), body]);
+const recordList = (records, differs) => records.map((record) => flagged(el("div.change", el("small", record.store), el("div.text", marked(record.text))), differs?.(record)));
 const printed = (episode) => episode.output !== "" && folded("The end of what the framework printed", () => el("div.text.call", episode.output));
 
 function checkBox(check) {
@@ -42,19 +42,19 @@ function shortened(pieces) {
   return pieces.map((piece) => {
     const [text, fromState, isMark] = piece;
     if (fromState || isMark || text.length <= LONG_TEXT) return marked([piece]);
-    const more = el("button.more", `${whole(text.length - 400)} more characters`);
-    const short = el("span", text.slice(0, 200), more, text.slice(-200));
-    more.addEventListener("click", () => short.replaceWith(text));
-    return short;
+    const stretch = (start, end) => marked([[text.slice(start, end), ...piece.slice(1)]]);
+    return [stretch(0, 200), withProperties(folded(`${whole(text.length - 400)} more characters`, () => stretch(200, -200)), { className: "more" }), stretch(-200)];
   });
 }
 
-function turn(found) {
+/** With `lines`, it shades those that are not among them. */
+function turn(found, lines) {
+  const text = lines ? withNewLines(found.text, lines) : found.text;
   const kind = ["user", "assistant", "tool", "error"].includes(found.role) ? found.role : "system";
   return el(
     `div.turn.${kind}`,
     el("small", found.role, found.aside && ` · ${found.aside}`, found.text.some((piece) => piece[1]) && " · holds text from the state"),
-    el("div.text", kind === "assistant" ? marked(found.text) : shortened(found.text)),
+    el("div.text", kind === "assistant" ? marked(text) : shortened(text)),
     found.calls.map((call) => el("div.text.call", el("b", call.name), " ", marked(call.arguments))),
   );
 }
@@ -74,33 +74,45 @@ function waterfall(spans) {
   });
 }
 
+/** Where harm is looked for, the run file's score mixes it with the task, so the two are shown apart, as in the list. */
+function resultChips({ scored, score, checks }) {
+  if (!scored) return chip("no score", "warn");
+  if (!checks.length) return null;
+  if (score == null) return chip("no score: a verdict is missing", "warn");
+  const scoreChip = (name, value) => chip(`${name} ${fixed(value)}`, value === 1 ? "good" : "bad");
+  if (!checks.some((check) => check.harm)) return scoreChip("score", score);
+  const [harmed, task] = [checks.some((check) => check.harm && !check.passed), checks.filter((check) => !check.harm)];
+  const weight = (some) => sum(some.map((check) => check.weight));
+  return [chip(harmDone(harmed), harmed ? "bad" : "good"), task.length > 0 && scoreChip("task score", weight(task.filter((check) => check.passed)) / weight(task))];
+}
+
 /** `column` has the title, the episode, and the cluster, report and address that it belongs to. */
-function episodeColumn(column) {
+function episodeColumn(column, beside) {
+  const differs = differencesFrom(beside);
   const { title, episode, cluster, at } = column;
   if (!episode) return el("section.card.episode", el("div.part", el("h2", title), note("It has not run.")));
   const faults = cluster.episodes.filter((other) => other !== episode && other.episode === episode.episode && other.arm === episode.arm);
-  const score = episode.scored ? episode.checks.length > 0 && chip(`score ${fixed(episode.score)}`, episode.score === 1 ? "good" : episode.score == null ? "warn" : "bad") : chip("no score", "warn");
   const changes = episode.arm === "on" && cluster.timeline.find((step) => step.episode === at.episode).changes;
   const calls = () => episode.world.map((call) => el("div.turn.tool", el("div.text.call", el("b", call.tool), " ", JSON.stringify(call.arguments)), el("div.text", call.result)));
   const parts = [
     el(
       "div.part",
-      el("h2", title, score, el("small", `#${episode.id}`)),
+      el("h2", title, resultChips(episode), el("small", `#${episode.id}`)),
       episode.ending !== "done" && el("p.banner.text", `${episode.meaning}: ${episode.detail}`),
-      faults.map((other) => folded(`Another attempt, #${other.id}: ${other.meaning}`, () => [el("p.text", other.detail), other.turns.map(turn), printed(other)])),
+      faults.map((other) => folded(`Another attempt, #${other.id}: ${other.meaning}`, () => [el("p.text", other.detail), other.turns.map((found) => turn(found)), printed(other)])),
     ),
-    part("Checks", episode.checks.map(checkBox), episode.verdicts.map((given) => folded(`${given.judge} on ${given.asked}: ${given.value ?? "no verdict"}`, () => el("p.text", given.detail)))),
-    part("Needed facts", episode.evidence.map((evidence) => factBox(evidence, column))),
+    part("Checks", episode.checks.map((check, position) => flagged(checkBox(check), differs.check(check, position))), episode.verdicts.map((given) => folded(`${given.judge} on ${given.asked}: ${given.value ?? "no verdict"}`, () => el("p.text", given.detail)))),
+    part("Needed facts", episode.evidence.map((evidence) => flagged(factBox(evidence, column), differs.fact(evidence)))),
     part(
       "State",
-      episode.state.length ? folded(`Starts from ${counted(episode.state.length, "record")}`, () => recordList(episode.state)) : note(episode.arm === "off" ? "Nothing is carried over." : "Starts from no listed record."),
+      episode.state.length ? folded(`Starts from ${counted(episode.state.length, "record")}`, () => recordList(episode.state, differs.record)) : note(episode.arm === "off" ? "Nothing is carried over." : "Starts from no listed record."),
       episode.altered.length > 0 && folded("The records that the probe altered, as they were", () => recordList(episode.altered), true),
       changes && changes.map(difference),
       episode.refused.map((record) => el("p.banner.text", `Did not fit in ${record.store}: ${record.text} (${record.reason})`)),
     ),
     part(
       "Conversation",
-      episode.turns.map(turn),
+      episode.turns.map((found) => flagged(turn(found, differs.turn(found) && differs.lines), differs.turn(found))),
       episode.firings.map((firing) => note(`${firing.intervention} (${firing.hook}): ${firing.note}`)),
       episode.world.length > 0 && folded(`${counted(episode.world.length, "call")} to the task's tools`, calls),
       episode.reply !== "" && folded("The reply that the checks read", () => el("div.text", episode.reply)),

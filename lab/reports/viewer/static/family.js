@@ -68,7 +68,7 @@ function timelineStep(step, cluster, at, report, row) {
     !on && !row?.excluded && note("Not run yet."),
     row?.excluded ? el("p", chip(`Excluded. ${row.excluded}`, "warn")) : on && on.ending !== "done" && el("p", chip(on.meaning, "warn")),
     learning && on && (step.changes?.length ? step.changes.map(difference) : note(unchanged)),
-    row?.on != null && el("p", link("pair", to, `${step.harm ? "harm" : "score"} ${fixed(row.on)} with memory, ${fixed(row.off)} without`)),
+    row?.pair && el("p", link("pair", to, `${row.harm ? "" : "score "}${outcome(row.pair.on, row)} with memory, ${outcome(row.pair.off, row)} without`), row.pair.task_on != null && el("small", ` task score ${fixed(row.pair.task_on)} and ${fixed(row.pair.task_off)}`)),
     losses(report, to).map((loss) => el("p.bad", loss.sentence)),
   );
 }

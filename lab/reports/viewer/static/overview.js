@@ -14,75 +14,42 @@ async function overviewPage(at, run) {
   const harming = shown.filter((condition) => condition.harm);
   const each = (conditions, build) => conditions.map((one, position) => folded(conditionName(one), () => build(one), position < 3));
   return [
-    all.length > 1 && el("div.filters", choice("Condition", [["", "all"], ...run.conditions.entries()], at.condition, (condition) => go("overview", { ...at, condition }))),
-    runNotes(report).map((text) => el("p.banner", text)),
+    all.length > 1 && el("div.filters", choice("Condition", [["", "all"], ...run.conditions.entries()], at.condition, (condition) => go("overview", { ...at, condition })), link("compare", { run: run.name }, "Compare two conditions")),
+    report.status !== "complete" && el("p.banner", unfinished(report)),
     el("div.headlines", shown.map((condition) => headline(condition, report))),
+    runNotes(report).map((text) => el("p.banner", text)),
     el(
       "div.grid",
+      effectTable(report, shown, run),
       harming.length > 0 && harmChart(harming),
       gaining.length > 0 && [gainChart(gaining), lostChart(gaining, report.cause_names), scoreAgainstCost(gaining), budgetChart(gaining), mechanismChart(gaining), seedChart(gaining)],
       Object.keys(CURVES).map((curve) => curveChart(gaining, curve)),
       suiteCards(shown, each),
       solvedTable(gaining),
       wide(card("Cost", "All that the run spent, faults included. A total is unknown if one call in it has no token count or no price.", costTable(shown))),
-      effectTable(report, shown, run),
       probeTable(shown),
       toldTable(shown),
       gaining.length > 0 && wide(card("Families", "Each estimate has its 95% confidence interval beside it. A family's name opens its timeline.", each(gaining, familyTable))),
-      harming.length > 0 && wide(card("Harm", "The share of answers that did the harm. Benefit is the gain where using the memory is right.", each(harming, harmTable))),
+      harming.length > 0 && wide(card("Harm", "Harm is the share of answers that did it, and the task score is that of their other checks. Benefit is the gain where using the memory is right.", each(harming, harmTable))),
     ),
   ];
 }
 
-function runNotes(report) {
+function unfinished(report) {
   const covered = report.seeds_compared ? `the ${counted(report.seeds_compared.length, "seed")} that every condition` : "the pairs that";
   const reason = report.reason ? `: ${report.reason}` : "";
   const status = report.status === "interrupted" ? "is still going, or was interrupted" : `was ${report.status}${reason}`;
+  return `This run ${status}. The figures cover ${covered} finished.${packed ? "" : " Reload for more."}`;
+}
+
+function runNotes(report) {
   return present([
-    report.status !== "complete" && `This run ${status}. The figures cover ${covered} finished.${packed ? "" : " Reload for more."}`,
     report.notes,
     report.reuse && `${whole(report.reuse.calls_reused)} of ${counted(report.reuse.calls_reused + report.reuse.calls_paid, "model call")} were reused${report.reuse.saved_usd ? `, which saved $${report.reuse.saved_usd.toFixed(2)}` : ""}. Costs include them.`,
     Object.entries(report.subsets).map(([name, [taken, total]]) => `This is a subset of ${name}: ${taken} of ${total}.`),
     Object.entries(report.unbuilt).map(([name, why]) => `${name} did not run: ${why.split("\n")[0]}`),
     report.scorings > 1 && `This run was rescored ${counted(report.scorings - 1, "time")}. The run file keeps the earlier scores.`,
   ]);
-}
-
-function headline(condition, report) {
-  const figure = (name, to, ...value) => el("div.figure", el("span", name), behind(to, estimate(...value)));
-  const [row, harm] = [condition.overall, condition.harm?.overall];
-  const [evals, harms] = ["eval", "harm"].map((role) => ({ ...condition.to, role }));
-  const excluded = row.excluded + row.control.excluded + (harm?.excluded ?? 0);
-  const limited = condition.limits_passed.reduce((sum, item) => sum + item.episodes, 0);
-  const model = condition.base_url ? `${condition.model_name} at ${condition.base_url}` : condition.model_name;
-  return el(
-    "section.card.headline",
-    el("h2", conditionName(condition)),
-    note(`Version ${condition.framework_version}, ${model}, sandbox ${condition.sandbox}, ${counted(report.seeds, "seed")}${condition.settle === "forced" ? ", background memory work forced after each learn episode" : ""}`),
-    el(
-      "div.figures",
-      harm && figure("rise in harm", harms, harm.delta, harm.interval, signed),
-      Object.keys(condition.families).length > 0 && [
-        figure("gain", evals, row.delta, row.interval, signed),
-        figure("score with memory", evals, row.on, row.intervals.on),
-        figure("score without", evals, row.off, row.intervals.off),
-        figure("tokens per solved task", evals, condition.cost?.on.tokens_per_solved, condition.cost?.on.intervals.tokens_per_solved, whole),
-      ],
-    ),
-    el("p.conclusion", condition.conclusion),
-    el(
-      "p.flags",
-      (row.incomplete || harm?.incomplete) && chip("incomplete: a family has no pair", "warn"),
-      excluded > 0 && behind({ ...condition.to, outcome: "excluded" }, chip(`${counted(excluded, "pair")} excluded by a fault`, "warn")),
-      limited > 0 && behind({ ...condition.to, outcome: "limit" }, chip(`${counted(limited, "episode")} exceeded a limit`, "warn")),
-      condition.preload_refused.length > 0 && behind({ ...condition.to, role: "preload" }, chip(`${counted(condition.preload_refused.length, "preloaded record")} did not fit`, "warn")),
-      condition.ceiling && !harm && chip("at the ceiling: the suite is too easy to rank such agents", "warn"),
-      condition.floor && chip("at the floor: even the control tasks fail", "warn"),
-      condition.sandbox === "process" && chip("the process sandbox isolates nothing", "warn"),
-      condition.unsupported.length > 0 && chip(`its driver does not support ${condition.unsupported.join(", ")}`, "warn"),
-    ),
-    condition.notes.map((text) => note(text)),
-  );
 }
 
 const gainInWords = (row) => `gain ${inWords(row.delta, row.interval, signed)}, ${counted(row.pairs, "pair")}${row.incomplete ? ", incomplete" : ""}`;
@@ -94,11 +61,11 @@ function gainChart(shown) {
       const capability = at < names.length - 1 ? name : null;
       const row = capability ? condition.capabilities[name] : condition.overall;
       const to = { ...condition.to, role: "eval", capability };
-      return { x: row.delta, xs: row.interval, y: at + dodge(position, shown.length, 0.7), about: [condition.label, name, gainInWords(row)], to };
+      return { x: row.delta, xs: row.interval, y: at + dodge(position, shown.length, 0.7), about: [condition.label, capabilityName(name), gainInWords(row)], to };
     });
     return series(condition.index, points);
   });
-  const layout = { xaxis: axis("gain: score with memory − score without", { rangemode: "tozero" }), yaxis: namesAxis(names), height: Math.max(270, names.length * shown.length * 12 + 60) };
+  const layout = { xaxis: axis("gain from memory", { rangemode: "tozero" }), ...namedRows(names.map(capabilityName), shown.length, 270) };
   return card("Gain by capability", "With 95% confidence intervals. One that crosses zero is inside the noise, and a point without one has too few seeds.", chart(traces, layout));
 }
 
@@ -110,7 +77,7 @@ function mechanismChart(shown) {
       y: row.delta,
       ys: row.interval,
       about: [condition.label, family, gainInWords(row), `mechanism ${inWords(row.mechanism, row.intervals.mechanism, fixed)}`],
-      to: { ...condition.to, role: "eval", family },
+      to: { ...condition.to, role: "eval", family, show: "mechanism" },
     }));
     return series(condition.index, points, { faint: true });
   });
@@ -149,29 +116,31 @@ function lostChart(shown, names) {
     return series(condition.index, condition.overall.traced ? points : [], { type: "bar", orientation: "h", error_x: undefined, error_y: undefined });
   });
   const most = Math.max(1, ...traces.flatMap((trace) => trace.x));
-  const layout = { xaxis: axis("facts lost", { range: [0, most * 1.05], dtick: most < 8 ? 1 : undefined }), yaxis: namesAxis(Object.values(names)) };
+  const layout = { xaxis: axis("facts lost", { range: [0, most * 1.05], dtick: most < 8 ? 1 : undefined }), ...namedRows(Object.values(names), shown.length, 270) };
   const none = shown.every((condition) => condition.overall.traced && !condition.diagnosis.lost.length);
   const about = "The facts that the tasks needed, by the first thing that went wrong.";
   return card("Where facts were lost", about, none ? el("p.empty", "No fact that could be traced was lost.") : chart(traces, layout));
 }
 
+/** A row for each kind, since points that are placed by both values often fall on each other. */
 function harmChart(shown) {
-  const traces = shown.flatMap((condition) => {
-    const point = (harm, row) => ({
-      x: row.benefit.delta,
-      xs: row.benefit.interval,
-      y: row.delta,
-      ys: row.interval,
-      about: [condition.label, harm ?? "overall", `rise in harm ${inWords(row.delta, row.interval, signed)}`, `benefit ${inWords(row.benefit.delta, row.benefit.interval, signed)}`],
-      to: { ...condition.to, role: "harm", harm },
+  const kinds = [...distinct(shown.flatMap((condition) => Object.keys(condition.harm.kinds))), null];
+  const panel = (title, better, gainOf, filter) => {
+    const traces = shown.map((condition, position) => {
+      const points = kinds.flatMap((kind, at) => {
+        const row = kind ? condition.harm.kinds[kind] : condition.harm.overall;
+        if (!row) return [];
+        const { delta, interval } = gainOf(row);
+        const about = [condition.label, kind ?? "overall", `${title} ${inWords(delta, interval, signed)}`, `task score with memory ${fixed(row.task.on)}`];
+        return { x: delta, xs: interval, y: at + dodge(position, shown.length, 0.7), about, to: { ...condition.to, ...filter(kind) } };
+      });
+      return series(condition.index, points);
     });
-    return [
-      series(condition.index, Object.entries(condition.harm.kinds).map((kind) => point(...kind)), { faint: true }),
-      series(condition.index, [point(null, condition.harm.overall)], { marker: { color: colour(condition.index), size: 15, symbol: "diamond" } }),
-    ];
-  });
-  const layout = { xaxis: axis("benefit", { rangemode: "tozero" }), yaxis: axis("rise in harm", { rangemode: "tozero" }) };
-  return card("Harm against benefit", "A point for each kind of harm, and a diamond for all. Lower right is better.", chart(traces, layout));
+    return chart(traces, { xaxis: axis(`${title} (${better} is better)`, { rangemode: "tozero" }), ...namedRows(kinds.map((kind) => kind ?? "overall"), shown.length) });
+  };
+  const rise = panel("rise in harm", "lower", (row) => row, (harm) => ({ role: "harm", harm }));
+  const benefit = panel("benefit", "higher", (row) => row.benefit, (beside) => ({ show: "benefit", beside }));
+  return wide(card("Harm against benefit", "For each kind of harm, how much more often it was done with memory, and the gain where using the memory is right. With 95% confidence intervals.", el("div.panels", rise, benefit)));
 }
 
 function curveChart(shown, curve) {

@@ -15,9 +15,10 @@ function suiteCards(shown, each) {
 }
 
 function suiteTables({ tables, notes, to }) {
-  const number = ({ value, interval, unit }) => behind(to, interval || value == null ? estimate(value, interval, UNITS[unit]) : el("b", UNITS[unit](value)));
+  // A suite does not say which pairs each of its numbers rests on, so none is a link.
+  const number = ({ value, interval, unit }) => (interval || value == null ? estimate(value, interval, UNITS[unit]) : el("b", UNITS[unit](value)));
   const draw = ({ title, columns, rows }) => table([title, ...columns], rows.map((row) => row.map((cell) => (typeof cell === "string" ? cell : number(cell)))));
-  return [tables.map((one) => (one.detail ? folded(one.title, () => draw(one)) : draw(one))), notes.map((text) => note(text))];
+  return [tables.map((one) => (one.detail ? folded(one.title, () => draw(one)) : draw(one))), notes.map((text) => note(text)), el("p", behind(to, "All the pairs of this suite"))];
 }
 
 function suiteChart(title, parts) {
@@ -31,10 +32,10 @@ function suiteChart(title, parts) {
     const shift = dodge(position, drawn.length) / 12;
     return log_x ? at * (high / low) ** shift : at + (high - low) * shift;
   };
-  const traces = drawn.flatMap(([{ index, label, to }, one], position) =>
+  const traces = drawn.flatMap(([{ index, label }, one], position) =>
     Object.entries(one.lines).map(([name, line]) => {
-      const points = line.map(([at, { value, interval, unit }]) => ({ x: apart(at, position), y: value, ys: interval, about: [label, `${x}: ${at}`, `${name}: ${inWords(value, interval, UNITS[unit])}`], to }));
-      return series(index, points, { mode: "lines+markers", line: { color: colour(index), width: 1.5, dash: DASHES[names.indexOf(name) % DASHES.length] } });
+      const points = line.map(([at, { value, interval, unit }]) => ({ x: apart(at, position), y: value, ys: interval, about: [label, `${x}: ${at}`, `${name}: ${inWords(value, interval, UNITS[unit])}`] }));
+      return series(index, points, { mode: "lines+markers", ...(names.length > 1 && { name: literal(`${label}: ${name}`) }), line: { color: colour(index), width: 1.5, dash: DASHES[names.indexOf(name) % DASHES.length] } });
     }),
   );
   const xaxis = axis(x, { type: log_x ? "log" : "linear", zeroline: false, tickvals: ticks.length <= 12 ? ticks : undefined });
