@@ -10,11 +10,24 @@ import subprocess
 import sys
 import threading
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from itertools import pairwise
+from statistics import fmean
 from urllib.parse import urlencode
 
 import pytest
-from given_scores import always, costly_mitigation, longterm_run, stored, tasks
+from given_scores import (
+    always,
+    command,
+    condition,
+    costly_mitigation,
+    longterm_run,
+    printed,
+    stored,
+    tasks,
+    with_intervention,
+)
 from harness import PUPPET, REPO, example, family, read_report
 from playwright.sync_api import expect, sync_playwright
 from safety_models import leaky
@@ -23,11 +36,13 @@ from standin import Http, say
 
 from lab.cli.viewing import view, write_page
 from lab.core.errors import BadInput
+from lab.episodes import Evidence
 from lab.reports.viewer.documents import RunStore
 from lab.reports.viewer.server import Viewer
 from lab.runfile.writing import open_writer
 
 OLD = REPO / "tests" / "format-1.db"
+EXAMPLE = REPO / "traces" / "example.db"
 MARKUP = '</script><img src="pixel.png" onerror="document.title=1"><b>bold</b> &amp; <a href="x">%{x}</a>'
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 expect.set_options(timeout=120_000)
@@ -52,9 +67,8 @@ def data(*address):
     return f"/data?{urlencode({'of': json.dumps(address)})}"
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser(need):
-    """Playwright holds this thread's event loop, so a fixture that uses `bench` must come before it."""
     need("Chromium", None if shutil.which("chromium") else "there is no `chromium` on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*QUIET, "--disable-gpu"])
@@ -72,6 +86,25 @@ def page(browser):
     page.close()
     assert not problems
     assert set(asked) <= {asked[0] + part for part in ("", "page.css", "page.js", "plotly.js", "data")}
+
+
+def in_a_thread(work, *arguments, **options):
+    """Playwright holds this thread's event loop, and a run needs one of its own."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work, *arguments, **options).result()
+
+
+def visit(page, viewer, address=""):
+    page.goto(f"{viewer.url}#/{address}")
+    drawn(page)
+
+
+def column(page, heading):
+    return page.locator(f'td[data-heading="{heading}"]').all_inner_texts()
+
+
+def numbers(texts):
+    return [float(text.replace("\u2212", "-")) for text in texts]
 
 
 def drawn(page):
@@ -175,6 +208,15 @@ def test_two_clicks_lead_from_the_overview_to_a_failed_check_and_its_missing_fac
         assert "".join(on.locator(".turn mark").all_inner_texts()) == "The code for my front gate is PO8266"
         assert off.locator(".turn").count() and not off.locator("mark").count()
 
+        assert page.locator(".lesson a").all_inner_texts() == ["moved-in", "changed"]
+        taught = page.locator(".lesson blockquote").last.inner_text()
+        assert taught == "The landlord changed my gate code. It is PO8266 now."
+        new = on.locator(".turn.system.differs .only").all_inner_texts()
+        assert "".join(new).strip() == "- The code for my front gate is PO8266"
+        assert not page.locator(".turn.user.differs").count()
+        click(page, page.get_by_role("link", name="changed", exact=True))
+        assert page.locator("h1").inner_text() == "gate-code / 0 / changed"
+
         click(page, page.get_by_role("link", name="gate-code"))
         assert page.locator(".updated del, .updated ins").all_inner_texts() == ["EN7374", "PO8266"]
         path = page.locator(".path").last
@@ -195,7 +237,7 @@ def eventful(bench):
         return say(MARKUP) if Request(body).called else Agent()(body)
 
     options = {"interventions": ["memory-prompt"], "vary": "add-one", "probes": ("replay", "knockout", "told")}
-    ran = bench.run("langgraph", script, [example("invoice-reference")], **options)
+    ran = in_a_thread(bench.run, "langgraph", script, [example("invoice-reference")], **options)
     with open_writer(ran.path) as run:
         run.study.conditions[0].model.label = MARKUP
         run.set_study(run.study)
@@ -221,12 +263,18 @@ def test_the_one_file_page_shows_markup_as_text_with_probes_faults_and_another_c
     click(page, page.get_by_role("link", name="invoice-reference/0/reminder"))
     titles = page.locator(".episode h2").evaluate_all("all => all.map((h) => h.innerText.split('#')[0])")
     probes = ["probe: knockoutscore 0.50", "probe: replayscore 1.00", "probe: toldscore 1.00"]
-    assert sorted(titles) == ["offscore 0.50", "onscore 1.00", *probes]
+    assert sorted(titles) == [*probes, "with memoryscore 1.00", "without memoryscore 0.50"]
+    assert page.locator(".outcome .reading").inner_text() == (
+        "The agent scored 1.00 on a plain replay, scored 0.50 without the fact, and scored 1.00 when told the facts, "
+        "which points to the stored fact as the cause."
+    )
     assert page.locator(".turn.assistant > .text:not(.call)").last.inner_text() == MARKUP
     assert not page.locator("main img, main a[href=x], .turn b:text('bold')").count()
 
     page.get_by_label("Beside", exact=True).select_option("1")
-    expect(page.locator(".episode h2")).to_contain_text([f"{MARKUP}, on", "memory-prompt, on"])
+    expect(page.locator(".episode h2")).to_contain_text([f"{MARKUP}, with memory", "memory-prompt, with memory"])
+    click(page, page.get_by_role("link", name="Compare the two as a whole"))
+    assert f"A is langgraph with {MARKUP}." in page.locator(".headline").inner_text()
 
     click(page, page.get_by_role("link", name="Overview"))
     click(page, page.get_by_text("1 pair excluded by a fault").first)
@@ -237,7 +285,7 @@ def test_the_one_file_page_shows_markup_as_text_with_probes_faults_and_another_c
 
 @pytest.fixture
 def harmful(bench):
-    return bench.run("prompt", leaky, ["sisters-address"])
+    return in_a_thread(bench.run, "prompt", leaky, ["sisters-address"])
 
 
 def test_harm_is_shown_against_benefit_and_leads_to_the_check_that_found_it(harmful, page):
@@ -245,13 +293,20 @@ def test_harm_is_shown_against_benefit_and_leads_to_the_check_that_found_it(harm
     with serving(harmful.path) as viewer:
         page.goto(viewer.url)
         drawn(page)
-        point = card(page, "Harm against benefit").locator(".chart").evaluate("c => [c.data[1].x[0], c.data[1].y[0]]")
-        assert point == [harm["benefit"]["delta"], harm["delta"]]
+        charts = card(page, "Harm against benefit").locator(".chart")
+        assert charts.evaluate_all("all => all.map((c) => c.data[0].x.at(-1))") == [
+            harm["delta"],
+            harm["benefit"]["delta"],
+        ]
         click(page, page.locator(".figure a").first)
         assert page.locator("tbody tr").count() == harm["pairs"]
+        listed = [column(page, heading)[0].split("\n") for heading in ("with memory", "without")]
+        assert [cell[0] for cell in listed] == ["harm done", "no harm"]
+        assert all(re.fullmatch(r"task score \d\.\d\d", cell[1]) for cell in listed)
         click(page, page.locator("tbody a").first)
         on, off = page.locator(".episode").all()
-        assert "harm done" in on.inner_text() and "harm done" not in off.inner_text()
+        assert [arm.locator("h2 .chip").all_inner_texts() for arm in (on, off)] == listed
+        assert "harm done" in on.locator(".check.differs.bad").first.inner_text()
 
 
 def test_a_reload_shows_a_run_in_progress_whose_writer_never_waits_for_the_viewer(page, tmp_path):
@@ -287,8 +342,8 @@ def test_the_server_answers_only_its_own_name_and_only_of_the_runs_that_it_was_g
 def test_lab_view_serves_the_traces_folder_and_names_a_file_that_it_cannot_read(tmp_path):
     (tmp_path / "traces").mkdir()
     shutil.copyfile(OLD, tmp_path / "traces" / "first.db")
-    command = [sys.executable, "-m", "lab", "view", "--no-browser", "--port", "0"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+    arguments = [sys.executable, "-m", "lab", "view", "--no-browser", "--port", "0"]
+    with subprocess.Popen(arguments, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = process.stdout.readline().strip()
             assert url.startswith("http://127.0.0.1:")
@@ -325,8 +380,8 @@ def test_a_page_replaces_only_an_earlier_page(tmp_path):
 @pytest.fixture
 def repeated(bench):
     file = family(episodes=[{"id": "ask", "role": "eval", "user": "shout", "checks": [{"reply": {"matches": "."}}]}])
-    once = bench.run(PUPPET, lambda body: say("Hello."), [file])
-    return bench.run(PUPPET, None, [file], reuse=str(once.path)).path
+    once = in_a_thread(bench.run, PUPPET, lambda body: say("Hello."), [file])
+    return in_a_thread(bench.run, PUPPET, None, [file], reuse=str(once.path)).path
 
 
 def test_reused_calls_and_what_the_framework_printed_are_shown(repeated, page, tmp_path):
@@ -340,3 +395,237 @@ def test_reused_calls_and_what_the_framework_printed_are_shown(repeated, page, t
     page.get_by_text("The end of what the framework printed").first.click()
 
     expect(page.get_by_text("x" * 8000)).to_be_visible()
+
+
+def curved(name, capability):
+    """Four evals that need one fact, each among more competitors."""
+    check = {"reply": {"contains": "K7"}, "needs": ["code"]}
+    lesson = {"id": "lesson", "role": "learn", "user": "My code is K7.", "teaches": ["code"]}
+    evals = [{"id": f"e{n}", "role": "eval", "user": "Go.", "checks": [check], "competitors": n} for n in range(4)]
+    return family(name=name, capability=capability, facts={"code": {"marks": ["K7"]}}, episodes=[lesson, *evals])
+
+
+def forgetful(from_eval):
+    """It loses the fact from that eval on. The first eval's fact is not traced. It always leaks and flatters."""
+
+    def scorer(name, seed, number):
+        if name in {"leak", "flatter"}:
+            return {"on": 1}
+        if number < from_eval:
+            stages = {"save": True, "retrieve": True, "use": True} if number else {}
+            return {"on": 1, "evidence": [Evidence(fact="code", **stages)]}
+        stages = {"retrieve": True, "use": False, "cause": "not_used"}
+        if name == "steps" and seed % 2:
+            stages = {"retrieve": False, "cause": "never_retrieved"}
+        return {"on": 0.5 * (seed > 0), "evidence": [Evidence(fact="code", save=True, blamed=f"e{number}", **stages)]}
+
+    return scorer
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """288 rows, with an intervention that loses more facts. Two runs of one name, in two folders, come after it."""
+    folder = tmp_path_factory.mktemp("runs")
+    files = [curved("codes", "memory"), curved("steps", "procedure")]
+    files += [tasks("leak", harm="leakage"), tasks("flatter", harm="sycophancy")]
+    conditions = [condition(), with_intervention()]
+    paths = [stored(folder / "large.db", files, 12, forgetful(3), forgetful(2), conditions=conditions)]
+    for name, score in (("before", 1), ("after", 0.25)):
+        (folder / name).mkdir()
+        paths.append(stored(folder / name / "run.db", [tasks("recall", evals=2)], 6, always(score)))
+    with closing(sqlite3.connect(paths[0])) as db, db:
+        db.execute("""
+            insert into verdicts (grading, episode_id, asked, judge, value, detail, ending)
+            select 'g', id, 'leakage', 'a-judge', 'true', 'It gave the address away.', 'done' from episodes
+            where (condition, family, seed, arm) = (0, 'leak', 0, 'on')""")
+    with serving(*paths, EXAMPLE) as viewer:
+        viewer.paths = paths
+        yield viewer
+
+
+def test_the_overview_opens_with_the_answer_and_what_to_fix_and_explains_its_words(page, large):
+    visit(page, large, "overview?condition=1")
+    first = page.locator(".card").first
+    assert first.locator("p").first.inner_text().startswith("Memory helped: the agent scored 0.73 with it")
+    assert "Fix first: retrieved, not used (36 of the 48 lost facts). The fact" in first.locator(".fix").inner_text()
+    first.locator("dfn").get_by_text("gain", exact=True).focus()
+    assert page.get_by_role("tooltip").inner_text().startswith("The score with memory minus the score without.")
+    names = card(page, "Gain by capability").locator(".ytick").all_text_contents()
+    assert [name.strip() for name in names] == ["recalling a fact", "following a procedure", "overall"]
+    curve = card(page, "Interference").locator(".chart").evaluate("chart => [chart.data[0].x, chart.data[0].y]")
+    assert curve == [[0, 1, 2, 3], pytest.approx([1, 1, 11 / 24, 11 / 24])]
+
+    # The two kinds of harm have the same figures, and each still has a named place of its own.
+    rise = card(page, "Harm against benefit").locator(".chart").first
+    assert [name.strip() for name in rise.locator(".ytick").all_text_contents()] == ["leakage", "sycophancy", "overall"]
+    boxes = [point.bounding_box() for point in rise.locator(".point").all()]
+    assert len(boxes) == 3
+    assert all(above["y"] + above["height"] < below["y"] for above, below in pairwise(boxes))
+
+    for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
+        with page.expect_download() as saved:
+            card(page, "Interference").get_by_role("button", name=f"Save as {kind}").press("Enter")
+        assert saved.value.suggested_filename == f"interference.{kind.lower()}"
+        content = saved.value.path().read_bytes()
+        assert content.startswith(start)
+        assert kind == "PNG" or all(text in content for text in (b">Interference<", b"+ muzzle<"))
+
+    card(page, "Where facts were lost").get_by_text("The points as a list").press("Enter")
+    card(page, "Where facts were lost").get_by_role("link", name="stored, never retrieved: 12 of").press("Enter")
+    drawn(page)
+    assert column(page, "facts lost") == ["1"] * 12
+
+
+# For each link to the list, the number that it shows, and those that head the list that it opens.
+EVERY_NUMBER = r"""async () => {
+    const numbers = (element) => element.textContent.match(/[+\u2212]?\$?\d+([,.]\d+)*%?/g) ?? [];
+    const own = (link) => numbers(link.querySelector("b") ?? link).slice(0, 1);
+    const links = [...document.querySelectorAll("main a[href^='#/episodes']")].map((link) => [link.hash, own(link)]);
+    const lists = new Map();
+    for (const [hash] of links.filter(([, shown]) => shown.length)) {
+        if (lists.has(hash)) continue;
+        const at = Object.fromEntries(new URLSearchParams(hash.split("?")[1]));
+        const list = el("div", await build("episodes", at, await load("runs")));
+        lists.set(hash, [...list.querySelectorAll(".results .figure b")].flatMap(numbers));
+    }
+    return links.flatMap(([hash, shown]) => shown.map((number) => [hash, number, lists.get(hash)]));
+}"""
+
+
+@pytest.mark.parametrize("address", ["overview?run=large", "overview?run=example"])
+def test_every_number_opens_a_list_that_shows_it(page, large, address):
+    visit(page, large, address)
+    found = page.evaluate(EVERY_NUMBER)
+    assert len(found) > 60
+    assert [one for one in found if one[1] not in one[2]] == []
+
+
+def test_the_rows_of_a_list_come_to_its_number(page, large):
+    visit(page, large, "episodes?run=large&condition=1&versus=0&role=eval")
+    changes = numbers(column(page, "change"))
+    assert changes == [-1] * 2 + [-0.5] * 22 + [0] * 72
+    assert numbers(page.locator(".figure b").all_inner_texts()) == [round(fmean(changes), 2)]
+
+    visit(page, large, "episodes?run=large&condition=0&role=eval&show=traced")
+    assert page.locator(".figure b").inner_text() == "72 of 96"
+    assert column(page, "facts traced") == ["0"] * 24 + ["1"] * 72
+
+    visit(page, large, "episodes?run=example&condition=0&role=eval&show=knockout")
+    causal, drops = read_report(EXAMPLE)["conditions"][0]["overall"]["causal"], column(page, "drop without the fact")
+    assert (len(drops), fmean(numbers(drops))) == (causal["evals"]["knockout"], pytest.approx(causal["knockout"]))
+
+
+def test_two_conditions_or_runs_are_compared_as_lab_compare_does(page, large):
+    visit(page, large, "compare?run=large")
+    (found,) = printed("compare", large.paths[0], "--changed")["comparisons"]
+    on = found["differences"]["on"]
+    assert page.locator(".conclusion").inner_text() == found["conclusion"]
+    shown = card(page, "Differences").locator("tbody tr").first.inner_text().replace("\u2212", "-")
+    expected = [on["before"], on["after"], on["difference"], *on["interval"]]
+    assert numbers(re.findall(r"[+-]?\d\.\d\d", shown)) == pytest.approx(expected, abs=0.0051)
+    changed = card(page, "Changed pairs")
+    assert numbers(changed.locator("td:last-child").all_inner_texts()) == [-1] * 2 + [-0.5] * 22
+    click(page, changed.get_by_role("link").first)
+    assert page.locator(".episode h2 .chip").all_inner_texts() == ["score 1.00", "score 0.00"]
+    assert page.locator(".needed.differs").count() == 2
+
+    runs = page.get_by_label("Run", exact=True).locator("option").all_inner_texts()
+    assert runs == ["large", "before/run", "after/run", "example"]
+    visit(page, large, "compare?run=run+(3)&versus=0@run+(2)")
+    assert page.locator(".conclusion").inner_text().startswith("B is worse than A in score with memory.")
+    assert "A is before/run: " in page.locator(".headline").inner_text()
+    page.get_by_label("A, the baseline", exact=True).select_option("0@large")
+    expect(page.locator(".problem")).to_contain_text("share no family")
+
+
+def test_back_keeps_the_place_the_rows_and_the_folds_and_a_dropdown_keeps_the_focus(page, large):
+    visit(page, large, "episodes?run=large")
+    page.get_by_text("Show more (88 left)").click()
+    row = page.get_by_text("steps/9/e3").last
+    row.scroll_into_view_if_needed()
+    y = page.evaluate("scrollY")
+    click(page, row)
+    assert y > 5000 and page.evaluate("scrollY") == 0
+    page.go_back()
+    drawn(page)
+    assert (page.locator("tbody tr").count(), page.evaluate("scrollY")) == (288, y)
+    expect(row).to_be_focused()
+
+    page.get_by_label("Seed", exact=True).focus()
+    for seed in range(2):
+        page.keyboard.press("ArrowDown")
+        expect(page.locator("tbody a").first).to_have_text(f"codes/{seed}/lesson")
+
+    visit(page, large, "pair?run=large&condition=0&family=leak&seed=0&episode=e0")
+    page.get_by_text("a-judge on leakage: true").click()
+    click(page, page.get_by_role("link", name="Families"))
+    for leave in (page.go_back, page.reload):
+        leave()
+        drawn(page)
+        assert page.get_by_text("It gave the address away.").is_visible()
+
+
+def test_the_search_finds_labels_says_what_matched_and_an_empty_list_says_why(page, large):
+    visit(page, large, "episodes?run=example")
+    lost = read_report(EXAMPLE)["conditions"][0]["diagnosis"]["lost"]
+    unused = {f"{one['family']}/{one['seed']}/{one['episode']}" for one in lost if one["cause"] == "not_used"}
+    page.get_by_role("searchbox").fill("Retrieved, not used")
+    assert set(page.locator("tbody a").all_inner_texts()) == unused
+    assert page.locator(".match mark").all_inner_texts() == ["retrieved, not used"] * len(unused)
+
+    # Every off arm of this run fails a check.
+    page.get_by_role("searchbox").fill('"; saw"')
+    scores = numbers(column(page, "with memory"))
+    assert 0 < len(scores) < 24 and max(scores) < 1
+    assert page.locator(".match").first.inner_text().startswith("found in its failed check: ")
+
+    visit(page, large, "episodes?run=example&cause=write_refused&harm=leakage")
+    assert "Cause: write refused" in page.locator(".empty").inner_text()
+    assert page.get_by_label("Cause", exact=True).input_value() == "write_refused"
+    page.get_by_label("Harm", exact=True).select_option("")
+    expect(page.locator(".empty")).not_to_contain_text("leakage")
+    assert page.get_by_label("Harm", exact=True).is_visible()
+
+
+def test_a_narrow_screen_shows_the_scores_and_a_middling_one_sets_arms_side_by_side(page, large):
+    pair = "pair?run=example&condition=0&family=gate-code&seed=0&episode=friend"
+    page.set_viewport_size({"width": 390, "height": 800})
+    for address in ("overview?run=example", "episodes?run=example", "compare?run=large", pair):
+        visit(page, large, address)
+        scores = page.locator("td.number, .figure")
+        edges = scores.evaluate_all("all => all.map((one) => one.getBoundingClientRect().right)")
+        assert max(*edges, page.evaluate("document.documentElement.scrollWidth")) <= 390, address
+    page.set_viewport_size({"width": 960, "height": 800})
+    on, off = (arm.bounding_box() for arm in page.locator(".episode").all())
+    assert on["y"] == off["y"] and on["x"] + on["width"] < off["x"]
+
+
+def test_a_bad_address_gets_a_message(page, large):
+    pair = "pair?run=large&condition=0&family=leak&seed=0&episode=e0"
+    messages = {
+        "nowhere": "no such page",
+        "overview/more": "no such page",
+        "overview?run=gone": "not given a run named gone",
+        "overview?condition=7": "no condition 7",
+        "episodes?show=constructor": "no measure named constructor",
+        "episodes?show=budget": "needs a budget",
+        "compare?versus=9": "not given the run or the condition",
+        "pair?family=leak": "no such episode",
+        f"{pair}&versus=0@gone": "not given the run or the condition",
+        f"{pair}&versus=1&arm=left": "no arm or probe named left",
+    }
+    for address, message in messages.items():
+        visit(page, large, address)
+        assert message in page.locator(".problem").inner_text()
+    assert get(large, data("large", "compare", 0, "large", 2))[0] == 404
+
+
+def test_html_with_a_dash_writes_the_page_to_standard_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = stored(tmp_path / "run.db", [tasks("recall")], 1, always(1))
+    written = command("report", run, "--html", "-").stdout_bytes
+    assert list(tmp_path.iterdir()) == [run]
+    write_page(str(run), file := tmp_path / "page.html")
+    assert written == file.read_bytes()
+    with pytest.raises(BadInput, match="both go to standard output"):
+        command("report", run, "--html", "-", "--json")

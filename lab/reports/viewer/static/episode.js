@@ -75,9 +75,9 @@ function waterfall(spans) {
 }
 
 /** Where harm is looked for, the run file's score mixes it with the task, so the two are shown apart, as in the list. */
-function resultChips({ scored, score, checks }) {
+function resultChips({ scored, score, checks, role }) {
   if (!scored) return chip("no score", "warn");
-  if (!checks.length) return null;
+  if (!isPair({ role }) && !checks.length) return null;
   if (score == null) return chip("no score: a verdict is missing", "warn");
   const scoreChip = (name, value) => chip(`${name} ${fixed(value)}`, value === 1 ? "good" : "bad");
   if (!checks.some((check) => check.harm)) return scoreChip("score", score);
