@@ -477,27 +477,30 @@ def test_the_overview_opens_with_the_answer_and_what_to_fix_and_explains_its_wor
 
 
 # For each link to the list, the number that it shows, and those that head the list that it opens.
-EVERY_NUMBER = r"""async () => {
+# The pages are built and not shown, since drawing some hundred would take long.
+EVERY_NUMBER = r"""async (run) => {
+    const built = async (view, at) => el("div", await build(view, at, await load("runs")));
+    place.rows = 3;
     const numbers = (element) => element.textContent.match(/[+\u2212]?\$?\d+([,.]\d+)*%?/g) ?? [];
     const own = (link) => numbers(link.querySelector("b") ?? link).slice(0, 1);
-    const links = [...document.querySelectorAll("main a[href^='#/episodes']")].map((link) => [link.hash, own(link)]);
+    const overview = await built("overview", { run });
+    const links = [...overview.querySelectorAll("a[href^='#/episodes']")].map((link) => [link.hash, own(link)]);
     const lists = new Map();
     for (const [hash] of links.filter(([, shown]) => shown.length)) {
         if (lists.has(hash)) continue;
-        const at = Object.fromEntries(new URLSearchParams(hash.split("?")[1]));
-        const list = el("div", await build("episodes", at, await load("runs")));
+        const list = await built("episodes", Object.fromEntries(new URLSearchParams(hash.split("?")[1])));
         lists.set(hash, [...list.querySelectorAll(".results .figure b")].flatMap(numbers));
     }
     return links.flatMap(([hash, shown]) => shown.map((number) => [hash, number, lists.get(hash)]));
 }"""
 
 
-@pytest.mark.parametrize("address", ["overview?run=large", "overview?run=example"])
-def test_every_number_opens_a_list_that_shows_it(page, large, address):
-    visit(page, large, address)
-    found = page.evaluate(EVERY_NUMBER)
-    assert len(found) > 60
-    assert [one for one in found if one[1] not in one[2]] == []
+def test_every_number_opens_a_list_that_shows_it(page, large):
+    visit(page, large, "family")
+    for run in ("large", "example"):
+        found = page.evaluate(EVERY_NUMBER, run)
+        assert len(found) > 60
+        assert [one for one in found if one[1] not in one[2]] == []
 
 
 def test_the_rows_of_a_list_come_to_its_number(page, large):
@@ -532,7 +535,9 @@ def test_two_conditions_or_runs_are_compared_as_lab_compare_does(page, large):
     runs = page.get_by_label("Run", exact=True).locator("option").all_inner_texts()
     assert runs == ["large", "before/run", "after/run", "example"]
     visit(page, large, "compare?run=run+(3)&versus=0@run+(2)")
-    assert page.locator(".conclusion").inner_text().startswith("B is worse than A in score with memory.")
+    (found,) = printed("compare", *large.paths[1:])["comparisons"]
+    assert page.locator(".conclusion").inner_text() == found["conclusion"]
+    assert numbers(changed.locator("td:last-child").all_inner_texts()) == [-0.75] * 12
     assert "A is before/run: " in page.locator(".headline").inner_text()
     page.get_by_label("A, the baseline", exact=True).select_option("0@large")
     expect(page.locator(".problem")).to_contain_text("share no family")

@@ -62,7 +62,7 @@ async function measureOf(at, run, runs, report) {
 function listFigures(measure, found, at, report) {
   const filters = Object.keys(FILTERS).filter((name) => at[name] && !(name === "probe" && at.probe === measure.probe));
   if (measure.counts) return measure.counts(found.filter((row) => measure.everyRow || row.counted), at);
-  if (at.q) return [];
+  if (at.q || !found.length) return [];
   if (at.versus) return (at.role === roleOfChange(measureName(at)) && !at.beside && filters.every((name) => ["condition", "role"].includes(name)) && measure.effect) || [];
   const condition = report.conditions[at.condition ?? (report.conditions.length === 1 ? 0 : -1)];
   const row = condition && reportRow(condition, at, filters);
@@ -88,7 +88,7 @@ async function episodesPage(at, run, runs) {
 
   const active = Object.keys(FILTERS).filter((name) => at[name]);
   const passes = (row) => active.every((name) => FILTERS[name][1](row).some((value) => String(value) === at[name]));
-  const chosen = (measureName(at) === "benefit" ? benefitRows(rows, at) : rows).filter((row) => passes(row) && (measure.has?.(row) ?? true));
+  const chosen = (measureName(at) === "benefit" ? benefitRows(rows, at) : rows).filter((row) => passes(row) && (!measure.has || measure.has(row)));
   if (measure.first) chosen.sort((a, b) => measure.first(b) - measure.first(a));
   const shownOf = (row) => [...rowLabels(row, causes).map(([text]) => text), roleName(row), ...(row.harm && row.pair ? [harmDone(row.pair.on)] : []), ...(run.conditions.length > 1 ? [run.conditions[row.condition]] : [])];
   let vocabulary;

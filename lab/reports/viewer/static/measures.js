@@ -17,7 +17,7 @@ function armColumn(heading, arm) {
 }
 
 // A figure is a name and what is shown under it.
-const ofReport = (name, row, key, write) => [name, estimate(row[key], row.intervals[key], write)];
+const ofReport = (name, row, key, write) => [name, estimate(row[key], row.intervals?.[key], write)];
 const total = (rows, value) => sum(rows.map(value));
 const count = (name, rows, value, write = whole) => [name, el("b", write(total(rows, value)))];
 const share = (name, rows, part, all) => [name, el("b", `${whole(total(rows, part))} of ${whole(total(rows, all))}`)];

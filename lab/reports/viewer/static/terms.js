@@ -13,8 +13,10 @@ const harmDone = (done) => (done == null ? UNKNOWN : done ? "harm done" : "no ha
 
 // A term, its meaning, and the other headings that mean the same.
 const GLOSSARY = [
-  ["score with memory", "The weighted share of a task's checks that pass, from 0 to 1, when the agent starts with all that it has stored. This is the on arm.", "with memory"],
-  ["score without", "The same task, started with nothing stored. Nothing else differs. This is the off arm.", "without", "without memory"],
+  ["score with memory", "The weighted share of a task's checks that pass, from 0 to 1, when the agent starts with all that it has stored."],
+  ["score without", "The same task, started with nothing stored. Nothing else differs."],
+  ["with memory", "The on arm: the task is started with all that the agent has stored so far."],
+  ["without memory", "The off arm: the same task, started with nothing stored.", "without"],
   ["gain", "The score with memory minus the score without. Above 0, memory helped."],
   ["confidence interval", "The range beside an estimate, in which the true value is likely to lie. If that of a difference holds 0, the difference is inside the noise. It takes two seeds or more."],
   ["episode", "One conversation, in a fresh process.", "episodes"],
