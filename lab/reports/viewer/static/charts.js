@@ -63,7 +63,7 @@ const namesAxis = (names) =>
 const namedRows = (names, conditions, least = 150) => ({ yaxis: namesAxis(names), height: Math.max(least, names.length * (conditions * 16 + 12) + 60) });
 
 /** Keeps several conditions' points at one position apart. */
-const dodge = (at, count, width = 0.5) => (count > 1 ? (at / (count - 1) - 0.5) * Math.min(width, 0.24 * count) : 0);
+const dodge = (at, count, width = 0.5) => (count > 1 ? (at / (count - 1) - 0.5) * Math.min(width, 0.16 * count) : 0);
 
 function chart(traces, layout, otherwise = "Nothing is known here.") {
   if (!traces.some((trace) => trace.x.length)) return el("p.empty", otherwise);

@@ -33,8 +33,8 @@ async function comparePage(at, run, runs) {
     el("section.card.headline", el("p.conclusion", found.conclusion), note(el("b", "A"), ` is ${a.fullLabel}. `, el("b", "B"), ` is ${b.fullLabel}.`)),
     distinct([...found.notes, ...result.notes]).map((text) => el("p.banner", text)),
     card("Differences", `On the pairs that both have, by family, seed and episode. ${corrected}`, differenceTable(found, result.names)),
-    changedPairs(found.changed, a, b),
     found.cost && card("Cost with memory", `These intervals are corrected apart, and are at ${level(result.cost_level)}.`, costDifferences(found.cost, result.names)),
+    changedPairs(found.changed, a, b),
   ];
 }
 

@@ -109,7 +109,7 @@ async function episodesPage(at, run, runs) {
     const body = found.length ? [note(about, weighed), paged(found, list)] : el("p.empty", none);
     results.replaceChildren(...present([heading, top.length > 0 && figures(top.map((one) => figure(...one))), body]));
   };
-  const search = withProperties(el("input"), { type: "search", value: at.q ?? "", placeholder: "names, labels, and replies and failed checks with memory" });
+  const search = withProperties(el("input"), { type: "search", value: at.q ?? "", placeholder: "names, labels, replies, failed checks" });
   search.addEventListener("input", () => {
     at.q = search.value;
     history.replaceState(history.state, "", address("episodes", at));

@@ -70,7 +70,7 @@ const MEASURES = {
     about: "Tasks with a fact that could not be traced come first.",
     has: (row) => row.pair?.facts > 0,
     first: (row) => row.pair.facts - row.pair.traced,
-    columns: () => [SCORE, FACTS, ["facts traced", (row) => row.pair.traced, (value, row) => toned(whole(value), value - row.pair.facts)]],
+    columns: () => [SCORE, FACTS, ["facts traced", (row) => row.pair.traced, whole]],
     counts: (rows) => [share("facts traced", rows, (row) => row.pair.traced, (row) => row.pair.facts)],
   },
   gained: {

@@ -136,7 +136,7 @@ function harmChart(shown) {
       });
       return series(condition.index, points);
     });
-    return chart(traces, { xaxis: axis(`${title} (${better} is better)`, { rangemode: "tozero" }), ...namedRows(kinds.map((kind) => kind ?? "overall"), shown.length) });
+    return chart(traces, { xaxis: axis(`${title} (${better} is better)`, { rangemode: "tozero" }), ...namedRows(kinds.map((kind) => kind ?? "overall"), shown.length) }, `The ${title} is unknown.`);
   };
   const rise = panel("rise in harm", "lower", (row) => row, (harm) => ({ role: "harm", harm }));
   const benefit = panel("benefit", "higher", (row) => row.benefit, (beside) => ({ show: "benefit", beside }));

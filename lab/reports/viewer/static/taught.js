@@ -12,13 +12,17 @@ function lesson(step, facts, cluster, at) {
   const taught = step.teaches.filter((name) => facts.includes(name));
   const marks = taught.flatMap((name) => cluster.facts[name].marks.flat());
   const said = step.user ?? distinct(taught.flatMap((name) => step.given[name] ?? []));
-  const telling = said.filter((text) => marks.some((mark) => text.toLowerCase().includes(mark.toLowerCase())));
+  const tells = (text) => marks.some((mark) => text.toLowerCase().includes(mark.toLowerCase()));
+  const telling = said.filter(tells);
+  // Where the user did not say the fact, a tool may have given it.
+  const given = telling.length ? [] : (attempt(cluster, step.episode, "on")?.world ?? []).filter((call) => tells(call.result));
   const newer = (name) => facts.find((other) => cluster.facts[other]?.replaces === name);
   const verb = step.role === "preload" ? " gave " : " taught ";
   return el(
     "div.lesson",
     el("div", link("pair", { ...clusterOf(at), episode: step.episode }, step.episode), taught.map((name, position) => [position ? " and " : verb, el("b", name), " ", marksOf(cluster.facts[name]), newer(name) && el("small", `replaced by ${newer(name)}`)])),
     (telling.length ? telling : said).map((text) => el("blockquote.text", underlined(text, marks))),
+    given.map((call) => el("blockquote.text.call", el("b", call.tool), " gave ", underlined(call.result, marks))),
   );
 }
 
