@@ -516,6 +516,8 @@ def test_the_rows_of_a_list_come_to_its_number(page, large):
     visit(page, large, "episodes?run=example&condition=0&role=eval&show=knockout")
     causal, drops = read_report(EXAMPLE)["conditions"][0]["overall"]["causal"], column(page, "drop without the fact")
     assert (len(drops), fmean(numbers(drops))) == (causal["evals"]["knockout"], pytest.approx(causal["knockout"]))
+    click(page, page.get_by_text("loyalty-number/0/booking"))  # it failed, and its replay passed
+    assert page.locator(".reading").inner_text().endswith("differs from the original, so chance plays a part.")
 
 
 def test_two_conditions_or_runs_are_compared_as_lab_compare_does(page, large):

@@ -64,11 +64,11 @@ function pairReading(row) {
   ]);
   if (!parts.length) return "No probe of this eval has a score.";
   const pointer = () => {
+    if (noise > 0) return ", but the replay differs from the original, so chance plays a part";
     if (drops.knockout > 0 && drops.placebo >= drops.knockout) return ", so any edit of the memory may have that effect";
     if (drops.knockout > 0) return ", which points to the stored fact as the cause";
     if (row.pair?.told > row.pair?.on) return ", which points to the memory for the miss";
     if (row.pair?.told < 1 && row.pair.on < 1) return ", which points to the model for the miss";
-    if (noise > 0) return ", and as the replay differs from the original, chance plays a part";
     if (drops.knockout == null) return "";
     return drops.knockout < 0 ? ", so the stored fact may have worked the other way" : ", so the stored fact made no difference here";
   };
