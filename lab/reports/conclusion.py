@@ -62,7 +62,7 @@ def _room(condition: ConditionReport) -> Iterator[str]:
     if condition.ceiling:
         in_longterm = any(row.suite == "longterm" for row in condition.families.values())
         harder = (
-            "a larger size, such as longterm:facts=15000" if in_longterm else "the harder suite, --scenarios longterm"
+            "more facts, up to longterm:facts=15000" if in_longterm else "the harder suite, --scenarios longterm"
         )
         yield f"The score is at the ceiling, so this suite cannot separate such agents. Compare costs, or run {harder}."
     if condition.floor:
