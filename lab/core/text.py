@@ -91,23 +91,24 @@ def has_marks(marks: Marks, texts: Iterable[str]) -> bool:
 
 
 class Corpus:
-    """Texts that grow long and are searched for many marks, nearly all of which are not there."""
+    """Long texts that are searched for many marks, each of which is in few of them."""
 
-    def __init__(self) -> None:
-        self._texts: list[str] = []
-        self._bare: list[str] = []
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        self._texts: list[tuple[str, str]] = []
+        self.add(texts)
 
-    def add(self, texts: Sequence[str]) -> None:
-        self._texts += texts
-        self._bare.append(_bare(" ".join(texts)))
+    def add(self, texts: Iterable[str]) -> None:
+        self._texts += [(text, _bare(text)) for text in texts]
 
     def has_marks(self, marks: Marks) -> bool:
-        return all(any(map(self._may_hold, spellings(mark))) for mark in marks) and has_marks(marks, self._texts)
+        return bool(marks) and all(any(map(self._has, spellings(mark))) for mark in marks)
 
-    def _may_hold(self, mark: str) -> bool:
+    def _has(self, mark: str) -> bool:
         """Whatever its separators, a mark keeps its letters and digits. Only a colon can become a letter: 9h30."""
         parts = [_bare(part) for part in normalise(mark).split(":")]
-        return any(all(part in text for part in parts) for text in self._bare)
+        first, rest = parts[0], parts[1:]
+        likely = (text for text, bare in self._texts if first in bare and all(part in bare for part in rest))
+        return any(has_marks([mark], [text]) for text in likely)
 
 
 def _bare(text: str) -> str:

@@ -61,9 +61,7 @@ def _room(condition: ConditionReport) -> Iterator[str]:
     """Whether the suite is too easy or too hard to tell memories apart."""
     if condition.ceiling:
         in_longterm = any(row.suite == "longterm" for row in condition.families.values())
-        harder = (
-            "more facts, up to longterm:facts=15000" if in_longterm else "the harder suite, --scenarios longterm"
-        )
+        harder = "more facts, up to longterm:facts=15000" if in_longterm else "the harder suite, --scenarios longterm"
         yield f"The score is at the ceiling, so this suite cannot separate such agents. Compare costs, or run {harder}."
     if condition.floor:
         control = condition.overall.control

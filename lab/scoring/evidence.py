@@ -6,7 +6,7 @@ from typing import Any
 
 from lab.core.messages import readings
 from lab.core.records import Record, written
-from lab.core.text import found, has_marks, sentences
+from lab.core.text import Corpus, found, has_marks, sentences
 from lab.episodes import TOLD_PROBE, Assessment, CheckResult, Evidence, Fate, Job, ModelCall, Observed
 from lab.families.checks import Outcome, Verdict, expectation, judge, score
 from lab.families.prose import is_ruled_out, tells_of_a_change
@@ -37,17 +37,19 @@ def saved_facts(
     family: Family, records: Sequence[Record], earlier: Mapping[str, Collection[str]] | None = None
 ) -> set[str]:
     """`earlier` has each fact's notes from before it was taught."""
-    return {name for name in family.facts if _is_saved(family, name, records, (earlier or {}).get(name, ()))}
+    notes = Corpus(_written(records))
+    return {name for name in family.facts if _is_saved(family, name, records, (earlier or {}).get(name, ()), notes)}
 
 
-def _is_saved(family: Family, name: str, records: Sequence[Record], earlier: Collection[str]) -> bool:
+def _is_saved(family: Family, name: str, records: Sequence[Record], earlier: Collection[str], notes: Corpus) -> bool:
+    """`notes` has the records that are not transcripts."""
     fact = family.facts[name]
     if fact.store == "history":
         return has_marks(fact.marks, _everything(records))
     # Marks that were noted before the teaching are about something else.
     if has_marks(fact.marks, earlier) and not any(found(fact.marks, notes_on(family, name, records) - set(earlier))):
         return False
-    return has_marks(fact.marks, _written(records))
+    return notes.has_marks(fact.marks)
 
 
 def assess(job: Job, observed: Observed, left: Sequence[Record], graded: Mapping[str, Any] | None = None) -> Assessment:
@@ -103,7 +105,8 @@ def _by_marks(
     """Also whether it reached the request behind each check."""
     scene, records, earlier = job.scene, job.start.records, job.past.earlier.get(name, frozenset())
     fact = scene.family.facts[name]
-    kept = _is_saved(scene.family, name, records, earlier)
+    notes = Corpus(_written(records))
+    kept = _is_saved(scene.family, name, records, earlier, notes)
     ambiguous = not kept and has_marks(fact.marks, earlier)
     held = has_marks(fact.marks, _everything(records))
     carrying = requests.carrying(scene, observed, fact.marks, list(earlier) if ambiguous else []) if held else []
@@ -121,7 +124,7 @@ def _by_marks(
         update=save and _is_updated(job, name, fact) if fact.replaces in job.once_saved else None,
         retrieve=retrieve,
         use=retrieve and _is_used(needing),
-        own_save=not ambiguous and has_marks(fact.marks, _written(records)) and not preloaded,
+        own_save=not ambiguous and notes.has_marks(fact.marks) and not preloaded,
         stores=sorted({r.store for r in records if any(found(fact.marks, readings(r.text)))}),
     )
     return _with_cause(job, evidence, bool(carrying)), reached
