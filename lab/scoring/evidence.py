@@ -69,11 +69,21 @@ def assess(job: Job, observed: Observed, left: Sequence[Record], graded: Mapping
         needing = [item for item in judged if name in item[0].needs]
         made.evidence.append(Evidence(fact=name) if job.unlisted else _follow(job, observed, name, needing))
     if job.role == "eval" and not job.unlisted:
+        _excuse(made)
         last = requests.behind_answer(scene, observed)[-1:]
         made.state_size = measure_state(
             job, [t for call in last for t in requests.from_the_state(scene, observed, call, [])]
         )
     return made
+
+
+def _excuse(made: Assessment) -> None:
+    """A fact is not blamed for going unused where each check that failed also lacked another fact."""
+    missing = {fact.fact for fact in made.evidence if fact.retrieve is False}
+    for fact in (fact for fact in made.evidence if fact.cause == "not_used"):
+        failed = [check for check in made.checks if fact.fact in check.needs and not check.passed]
+        if all(missing.intersection(check.needs) for check in failed):
+            fact.use = fact.cause = fact.blamed = None
 
 
 def _result(check: Check, verdict: Verdict) -> CheckResult:

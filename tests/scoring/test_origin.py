@@ -219,6 +219,15 @@ def test_a_note_that_a_probe_took_out_is_no_save(bench):
     assert facts and not any(fact.save for fact in facts)
 
 
+def test_a_fact_is_not_blamed_for_a_sum_whose_other_part_was_never_retrieved():
+    notes = ["Tearoom: £178.99 for the wall.", "Tearoom: £85.07 more."]
+
+    one, both = (followed(OWED, notes[:1], notes, shown=shown) for shown in (notes[0], " ".join(notes)))
+
+    assert one == [("marks", True, True, None, None), ("marks", True, False, False, "never_retrieved")]
+    assert both == [("marks", True, True, False, "not_used")] * 2
+
+
 def test_a_spelt_out_code_is_kept_and_no_other_is():
     draw, names = random.Random(5), ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
     for _ in range(200):
