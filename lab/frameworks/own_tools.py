@@ -138,7 +138,8 @@ def writes_in(tool: OwnTool, arguments: dict[str, Any]) -> list[tuple[Write, dic
 def rejoined(tool: OwnTool, arguments: dict[str, Any], items: list[dict[str, Any]]) -> dict[str, Any] | None:
     """The call with these as its batch, which a framework may apply whole or not at all. None if they do not fit."""
     if tool.lists and not tool.batch:
-        return templates.joined(items, tool.lists)
+        joined: dict[str, Any] | None = templates.joined(items, tool.lists)
+        return joined
     shared = {key: value for key, value in arguments.items() if key != tool.batch}
     stores = [write.store for item in items for write, _ in writes_in(tool, item)]
     entries = [entry for item in items for entry in item.get(tool.batch or "", [])] if tool.batched else items

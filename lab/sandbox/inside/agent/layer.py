@@ -105,7 +105,7 @@ class Driver(Agent):
 
     def _recall(self, query: str) -> str:
         """The best that fit the budget. Dated ones go oldest first, as a correction may sit beside what it corrects."""
-        hits, left = [], self.budget
+        hits, left = list[_Hit](), self.budget
         for hit in self._search(query):
             if len(hit.text) > left:
                 hits = hits or [_Hit(self.cut(hit.text), hit.date, hit.order)]
