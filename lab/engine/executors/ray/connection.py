@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from lab.core.errors import BadInput
@@ -26,19 +27,24 @@ def require_ray() -> None:
 
 
 def connect(**options: Any) -> None:
-    """`ray.init`. It would send our folders as UTF-8, which a name in another encoding is not."""
+    """`ray.init`. Workers would import from the working folder first, where a user's `lab/` or `yaml.py` may lie."""
     import ray
     from ray.job_config import JobConfig
 
     class Job(JobConfig):
         def _serialize(self) -> Any:
-            self._py_driver_sys_path = [path for path in self._py_driver_sys_path if printable(path) == path]
+            self._py_driver_sys_path = list(filter(_holds_this_lab, self._py_driver_sys_path))
             return super()._serialize()
 
     on_sigterm = signal.getsignal(signal.SIGTERM)
     with patches.with_plain_names():
         ray.init(job_config=Job(), log_to_driver=False, logging_level=logging.ERROR, **options)
     signal.signal(signal.SIGTERM, on_sigterm)  # Ray has put its own there
+
+
+def _holds_this_lab(folder: str) -> bool:
+    """As a checkout does. Ray sends the name as UTF-8, which one in another encoding is not."""
+    return printable(folder) == folder and Path(folder).resolve() == Path(__file__).resolve().parents[4]
 
 
 @contextmanager
