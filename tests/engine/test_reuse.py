@@ -15,6 +15,7 @@ from standin import Http, StandIn, call, say
 import lab
 from lab.analysis.spending import bills
 from lab.core.messages import tool_calls
+from lab.engine.reuse import sources
 from lab.runfile.reading import open_run
 from lab.sandbox import kinds
 
@@ -237,6 +238,37 @@ def test_verdicts_are_reused_and_a_new_question_is_asked(bench):
     assert [seen.body["model"] for seen in other.seen] == ["judge"] * 2
 
 
+def approves(body):
+    return say(json.dumps({"reasoning": "It is.", "yes": True})) if body["model"] == "judge" else hello(body)
+
+
+def test_a_second_judge_of_the_same_model_is_asked_itself(bench):
+    families = [asking("Hi.", [{"judge": {"question": "Is it polite?"}}])]
+    once = bench.run("prompt", approves, families, judge="openai/judge")
+    again = bench.run("prompt", approves, families, judge="openai/judge", reuse=str(once.path))
+
+    with StandIn(approves) as provider:
+        done = bench.lab("rescore", again.path, "--judge", "openai/judge:temperature=0", "--base-url", provider.url)
+
+    assert done.returncode == 0, done.stderr
+    assert again.seen == []
+    with open_run(str(again.path)) as run:
+        verdicts = run.tuples("select judge, count(*), count(reused) from verdicts group by judge order by judge")
+    assert [row[1:] for row in verdicts] == [(2, 2), (2, 0)]
+
+
+def test_a_judge_at_another_address_is_reused_with_a_warning(bench):
+    families = [asking("Hi.", [{"judge": {"question": "Is it polite?"}}])]
+    once = bench.run("prompt", approves, families, judge="openai/judge")
+    with open_run(str(once.path)) as run:
+        study = run.study.model_copy(update={"id": "another"}, deep=True)
+    study.judges[0].model.url, said = "http://127.0.0.1:1/v1", []
+
+    sources.choose(study, [str(once.path)], said.append)
+
+    assert [text.endswith("the same model at http://127.0.0.1:1/v1.") for text in said] == [True]
+
+
 def ablating(bench, out, scenarios, *more):
     common = ["--framework", "prompt", "--seeds", 1, "--sandbox", bench.sandbox, "--scenarios", scenarios]
     return bench.lab("ablate", *common, "--out", out, *more)
@@ -284,11 +316,15 @@ def test_it_survives_a_resume_and_a_missing_source_is_not_paid_for_in_silence(be
     assert str(tmp_path).encode() not in out.read_bytes()
 
 
-def test_a_study_file_and_python_take_it_through_ray(bench, tmp_path):
+def test_a_study_file_and_python_take_it_through_ray_from_a_folder_of_namesakes(bench, tmp_path, monkeypatch):
     once = bench.run("prompt", hello, TWO[:1], "gpt")
     as_hosted(once.path)
     keys = {"framework": "prompt", "model": "gpt", "scenarios": TWO[0], "seeds": 1, "reuse": once.path.name}
     (study := tmp_path / "study.yaml").write_text(json.dumps(keys | {"sandbox": bench.sandbox, "out": "again.db"}))
+    (tmp_path / "lab").mkdir()
+    for name in ("lab/__init__.py", "filelock.py"):
+        (tmp_path / name).write_text("raise ImportError('a file of the user was imported')")
+    monkeypatch.chdir(tmp_path)
 
     run = lab.ablate(study, offline=True)
 

@@ -12,7 +12,7 @@ from lab.gateway.models import Model
 from lab.gateway.reuse.noise import tokens
 from lab.runfile.queries import recordings
 from lab.runfile.reading import RunFile
-from lab.runfile.study import SELF, Condition
+from lab.runfile.study import SELF, Condition, Judge
 
 _CLUSTERS_AT_HAND, _EPISODES_AT_HAND = 256, 65_536
 _PRICES = {"price_in", "price_cached", "price_cache_write", "price_out"}
@@ -76,8 +76,18 @@ class Recordings:
             yield run.study.conditions[key.condition].model, study.conditions[work.key.condition].model, calls(None)
         elif study.judges:
             ours = study.judges[work.judge]
-            for judge in sorted(run.study.judges, key=lambda judge: judge.label != ours.label):
+            for judge in _standing_in(run.study.judges, ours, study.judges[: work.judge]):
                 yield judge.model, ours.model, calls(judge.label)
+
+
+def _standing_in(theirs: Sequence[Judge], ours: Judge, before_ours: Sequence[Judge]) -> list[Judge]:
+    """Two judges of one model must not get one verdict, or they would seem to agree."""
+    twins = {judge.label for judge in before_ours if not difference(judge.model, ours.model)}
+    if not twins:
+        return sorted(theirs, key=lambda judge: judge.label != ours.label)
+    # A twin that the source lacks may have been answered by the judge of our name.
+    has_twins = twins <= {judge.label for judge in theirs}
+    return [judge for judge in theirs if judge.label == ours.label and has_twins]
 
 
 def _unlikeness(then: Condition, now: Condition) -> tuple[bool, int, bool, bool]:

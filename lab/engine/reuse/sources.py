@@ -50,7 +50,8 @@ def _warnings(study: Study, source: RunFile) -> Iterator[str]:
     same = [(old, c.model) for old in theirs for c in study.conditions if not difference(old, c.model)]
     if not same:
         yield f"no agent's call can be reused from {name}: {difference(theirs[0], study.conditions[0].model)}."
-    for old, new in same:
+    judges = [(old.model, new.model) for old in source.study.judges for new in study.judges]
+    for old, new in same + [pair for pair in judges if not difference(*pair)]:
         if new.own_server and old.url != new.url:
             yield f"{name} called {old.url}. Its replies are reused as those of the same model at {new.url}."
 
