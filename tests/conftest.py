@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 from harness import Bench
-from hypothesis import settings
+from hypothesis import is_hypothesis_test, settings
 
 from lab.engine.executors.in_process import InProcessExecutor
 from lab.sandbox import containers
@@ -21,7 +21,8 @@ gc.set_threshold(100_000)  # the libraries make a million lasting objects, which
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "need" in item.fixturenames:  # as `sandbox` and `bench` do
+        # `sandbox` and `bench` use `need`.
+        if "need" in item.fixturenames or is_hypothesis_test(item.function):
             item.add_marker("slow")
 
 

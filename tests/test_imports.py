@@ -12,6 +12,7 @@ HEAVY |= {"matplotlib", "pandas", "plotly", "rattler", "ray", "scipy", "sqlite_u
 FOR_INTERVALS = {"numpy", "scipy"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "used"),
     [

@@ -16,6 +16,7 @@ def roles(files):
     return Counter(episode.role for file in files for episode in file.family.episodes)
 
 
+@pytest.mark.slow
 def test_every_shipped_family_is_sound():
     done = here("check")
 
