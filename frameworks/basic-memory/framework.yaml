@@ -7,6 +7,7 @@ python: ">=3.12"
 prompt_tokens: 17000
 start_seconds: 60
 embeddings: true
+absolute_paths: true
 
 mcp:
   command: [basic-memory, mcp]

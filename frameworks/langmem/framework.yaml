@@ -9,8 +9,6 @@ embeddings: true
 env:
   LANGSMITH_TRACING: "false"
 
-not_state: "*-shm"
-
 # Arguments of LangMem's own `create_memory_store_manager`, with its defaults.
 settings:
   enable_deletes: {type: boolean, default: false}

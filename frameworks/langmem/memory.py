@@ -1,14 +1,17 @@
-"""The released LangMem as a memory layer, on LangGraph's SQLite store. Nothing of either is patched."""
-# mypy: disable-error-code="import-not-found,import-untyped"
+"""The released LangMem as a memory layer, on LangGraph's in-memory store. Nothing of either is patched.
 
-import sqlite3
+That store is saved to a file. LangGraph's SQLite store needs extensions, which many builds of Python cannot load.
+"""
+# mypy: disable-error-code="import-not-found"
+
+import json
 import uuid
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from langchain_openai import ChatOpenAI, OpenAIEmbeddings
-from langgraph.store.sqlite import SqliteStore
+from langgraph.store.memory import InMemoryStore
 from langmem import create_memory_store_manager
 
 Json = dict[str, Any]
@@ -19,13 +22,14 @@ SPACE = ("memories",)
 class Memory:
     def __init__(self, state: Path, model: Json, settings: Json) -> None:
         gateway = {"base_url": model["base_url"], "api_key": model["api_key"], "max_retries": 0}
-        embed = OpenAIEmbeddings(check_embedding_ctx_length=False, **gateway)  # or it downloads a tokenizer
-        self.db = sqlite3.connect(state / "store.db", check_same_thread=False, isolation_level=None)
-        # The store dates a memory by SQLite's clock, which is the machine's and not the episode's.
-        self.db.create_function("current_timestamp", 0, lambda: str(datetime.now()))
-        index = {"dims": model["embedding_size"], "embed": embed, "fields": ["content.content"]}
-        self.store = SqliteStore(self.db, index=index)
-        self.store.setup()
+        self.embedder = OpenAIEmbeddings(check_embedding_ctx_length=False, **gateway)  # or it downloads a tokenizer
+        self.file = state / "memories.json"
+        self.saved: dict[str, Json] = json.loads(self.file.read_bytes()) if self.file.exists() else {}
+        self.vectors = {record["text"]: record["vector"] for record in self.saved.values()}
+        fields = ["content.content"]
+        self.store = InMemoryStore(index={"dims": model["embedding_size"], "embed": self._embed, "fields": fields})
+        for key, record in self.saved.items():
+            self._put(key, record["text"])
         own = {key: settings[key] for key in ("enable_deletes", "query_limit")}
         chat = ChatOpenAI(model=model["name"], use_responses_api=False, **gateway)
         self.manager = create_memory_store_manager(chat, namespace=SPACE, store=self.store, **own)
@@ -33,18 +37,36 @@ class Memory:
     def add(self, messages: list[Json]) -> None:
         self.manager.invoke({"messages": messages}, {"max_concurrency": 1})  # so that they are saved in order
 
-    def search(self, query: str | None, limit: int) -> list[Json]:
-        found = self.store.search(SPACE, query=query, limit=limit)
-        return [{"id": i.key, "text": i.value["content"]["content"], "date": i.updated_at} for i in found]
+    def search(self, query: str, limit: int) -> list[Json]:
+        return [self.saved[item.key] for item in self.store.search(SPACE, query=query, limit=limit)]
 
     def records(self) -> list[Json]:
-        return self.search(None, 1_000_000)[::-1]
+        return list(self.saved.values())
 
     def remove(self, record: Json) -> None:
         self.store.delete(SPACE, record["id"])
 
     def write(self, record: Json) -> None:
-        self.update({"id": str(uuid.uuid4())}, record["text"])
+        self._put(str(uuid.uuid4()), record["text"])
 
     def update(self, record: Json, text: str) -> None:
-        self.store.put(SPACE, record["id"], {"kind": "Memory", "content": {"content": text}})
+        self._put(record["id"], text)
+        self.saved[record["id"]]["text"] = text  # so that it keeps its date
+
+    def wait(self) -> None:
+        """Called after each change. A memory that LangMem added or revised gets today's date."""
+        before, self.saved = self.saved, {}
+        for order, item in enumerate(self.store.search(SPACE, limit=1_000_000)):
+            text, old = item.value["content"]["content"], before.get(item.key, {})
+            day = old["date"] if old.get("text") == text else str(date.today())
+            self.saved[item.key] = {"id": item.key, "text": text, "date": day, "order": order}
+            self.saved[item.key]["vector"] = self._embed([text])[0]
+        self.file.write_text(json.dumps(self.saved))
+
+    def _put(self, key: str, text: str) -> None:
+        self.store.put(SPACE, key, {"kind": "Memory", "content": {"content": text}})
+
+    def _embed(self, texts: Any) -> list[list[float]]:
+        if new := [text for text in texts if text not in self.vectors]:
+            self.vectors |= zip(new, self.embedder.embed_documents(new), strict=True)
+        return [self.vectors[text] for text in texts]

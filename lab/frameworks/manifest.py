@@ -166,6 +166,8 @@ class Manifest(Form):
     """It calls the gateway's /v1/embeddings, so that model is made ready before the run."""
     programs: dict[str, Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]] = {}
     """Programs that it runs, each with its Debian package. Docker's image gets them; the other kinds use the host's."""
+    absolute_paths: bool = False
+    """Its state holds its own path, so it cannot run in the `process` sandbox, where that path varies."""
     unread: Many[str] = []
     """Patterns of paths that a snapshot keeps and the framework never shows to a model. A probe leaves marks there."""
     unsupported: Many[Literal["records", "write", "remove", "rewrite", "settle"]] = []

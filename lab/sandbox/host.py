@@ -105,6 +105,11 @@ class Process:
         return None
 
     def prepare(self, framework: Framework, say: Say) -> Build:
+        if framework.manifest.absolute_paths:
+            raise BuildFailed(
+                f"{framework.manifest.name} keeps its folder's path in its state, and the process sandbox has no fixed "
+                "one. Use --sandbox docker or --sandbox bubblewrap."
+            )
         return _prepare("process", framework, say)
 
     def launch(self, build: Build, limits: Limits) -> _Child:

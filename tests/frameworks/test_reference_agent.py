@@ -12,7 +12,7 @@ from scripted import Request
 from standin import call, say
 
 from lab.cli import conformance
-from lab.core.errors import BadInput
+from lab.core.errors import BadInput, BuildFailed
 from lab.episodes import Limits, Snapshot
 from lab.families.files import FIRST_DAY
 from lab.frameworks import registry
@@ -258,6 +258,11 @@ def test_a_staged_layer_is_found_by_its_hash_which_covers_the_agents_words(layer
 
 def test_a_driver_with_packages_from_npm_needs_no_requirements(tmp_path):
     assert registry.find(folder(tmp_path / "node", "npm: {left-pad: 1.3.0}", driver="")).pins == ["npm:left-pad==1.3.0"]
+
+
+def test_a_state_that_holds_its_own_path_is_refused_where_the_path_varies():
+    with pytest.raises(BuildFailed, match="no fixed one"):
+        kinds.KINDS["process"].prepare(registry.find("basic-memory"), print)
 
 
 SERVER = "mcp: {command: [serve, '{state}']%s}\n"

@@ -63,7 +63,6 @@ class Driver(Agent):
 
     def settle(self, forced: bool) -> None:
         self._add_last_turn()
-        self._wait()
 
     def _add_last_turn(self) -> None:
         """That waits until it can matter, so an eval's last turn costs no extraction."""
@@ -73,14 +72,14 @@ class Driver(Agent):
     def _add(self, messages: list[Json]) -> None:
         if said := [message for message in messages if message["content"].strip()]:
             try:
-                self._call("add", said)
-                self._wait()
+                self._change("add", said)
             except Exception as error:
                 # An overflow loses the turn. That is the memory's failure, and no fault.
                 if not _is_an_overflow(error):
                     raise
 
-    def _wait(self) -> None:
+    def _change(self, method: str, *arguments: object) -> None:
+        self._call(method, *arguments)
         if "wait" in self._has:
             self._call("wait")
 
@@ -135,8 +134,7 @@ class Driver(Agent):
     def write(self, record: Record) -> str | None:
         text = f"{record['name']}: {record['text']}" if record.get("name") else record["text"]
         if "write" in self._has:
-            self._call("write", {"store": record["store"], "text": text})
-            self._wait()
+            self._change("write", {"store": record["store"], "text": text})
             return None
         # `add` may extract, and so keep nothing.
         seen = self._listed if "records" in self._has else lambda: self._search(text)
@@ -149,11 +147,11 @@ class Driver(Agent):
         same = [r for r in self._listed() if (r["store"], r["text"]) == (record["store"], record["text"])]
         if not same:
             raise LookupError("There is no such record.")
-        self._call("remove", next((r for r in same if str(r.get("id", "")) == record.get("id")), same[0]))
+        self._change("remove", next((r for r in same if str(r.get("id", "")) == record.get("id")), same[0]))
 
     def rewrite(self, store: str, change: Callable[[str], str]) -> None:
         if "rewrite" in self._has:
-            self._call("rewrite", store, change)
+            self._change("rewrite", store, change)
             return
         # From the last, so that ids which are positions stay right.
         changed = [(r, change(r["text"])) for r in self._listed() if r["store"] == store]
@@ -163,24 +161,22 @@ class Driver(Agent):
                 self._replace(record, text)
             return
         for record, _ in reversed(changed):
-            self._call("remove", record)
+            self._change("remove", record)
         for _, text in changed:
             if text.strip():
                 self.write({"store": store, "text": text})  # if it is not kept, the probe's verification says so
 
     def _replace(self, record: Json, text: str) -> str | None:
         if text.strip() and "update" in self._has:
-            self._call("update", record, text)
+            self._change("update", record, text)
         else:
-            self._call("remove", record)
+            self._change("remove", record)
             if text.strip():
                 return self.write({"store": record["store"], "text": text})
-        self._wait()
         return None
 
     def end_edits(self) -> None:
         """SQLite keeps old text in its free pages and in its log."""
-        self._wait()
         for file in filter(_is_sqlite, self.state.rglob("*")):
             with closing(sqlite3.connect(file)) as database:
                 database.execute("vacuum")
