@@ -11,8 +11,8 @@ from lab.analysis.statistics.estimators import ArmIntervals, Gain
 from lab.analysis.statistics.intervals import Interval
 from lab.analysis.statistics.strata import Sample
 from lab.analysis.told import Told, told
+from lab.families.schema import CAPABILITIES
 
-_CAPABILITIES = ("memory", "procedure", "gathering", "update")
 # A score of 0.95 leaves less room above it than a run of ordinary size could detect.
 _CEILING, _FLOOR = 0.95, 0.5
 _CURVES: dict[str, Callable[[Step | Instance], int | None]] = {
@@ -134,7 +134,8 @@ def _first_eval(selection: Selection) -> Step | None:
 
 def by_capability(selection: Selection) -> dict[str, GainRow]:
     parts = selection.by(lambda item: item.capability)
-    return {name: row(parts[name]) for name in _CAPABILITIES if name in parts and _first_eval(parts[name])}
+    names = dict.fromkeys([*CAPABILITIES, *sorted(parts)])
+    return {name: row(parts[name]) for name in names if name in parts and _first_eval(parts[name])}
 
 
 def by_family(selection: Selection) -> dict[str, FamilyRow]:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from difflib import get_close_matches
 from itertools import takewhile
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -20,6 +21,7 @@ from lab.core.yamlfile import Form, problem
 
 FORMAT = 1
 NAME = r"\w[\w.-]{0,63}"
+CAPABILITIES = ("memory", "procedure", "gathering", "update")
 _Item = TypeVar("_Item")
 
 
@@ -43,6 +45,15 @@ def _name(text: str) -> str:
     return text
 
 
+def _capability(name: str) -> str:
+    """Each capability weighs alike in the overall figures, so a slip of the keys must not make a new one."""
+    if name == "overall":
+        raise ValueError("cannot be 'overall', which names the row of all capabilities. Choose another name")
+    if name not in CAPABILITIES and (near := get_close_matches(name, CAPABILITIES, n=1, cutoff=0.8)):
+        raise ValueError(f"cannot be {name!r}. Did you mean {near[0]!r}? One of your own needs a name less like it")
+    return name
+
+
 Many = Annotated[list[_Item], BeforeValidator(as_list)]
 """One item, or a list of them."""
 Text = Annotated[str, AfterValidator(_not_blank)]
@@ -50,7 +61,7 @@ Name = Annotated[str, AfterValidator(_name)]
 Mark = Text | Annotated[list[Text], Field(min_length=1)]
 Store = Annotated[Literal["memory", "profile", "skill", "history"], BeforeValidator(_lower)]
 Role = Annotated[Literal["learn", "eval", "control"], BeforeValidator(_lower)]
-Capability = Annotated[Literal["memory", "procedure", "gathering", "update"], BeforeValidator(_lower)]
+Capability = Annotated[Name, AfterValidator(_capability), BeforeValidator(_lower)]
 Kind = Annotated[Literal["string", "integer", "number", "boolean", "array"], BeforeValidator(_lower)]
 Language = Annotated[Literal["python", "javascript", "c", "cpp", "go"], BeforeValidator(_lower)]
 Rubric = Annotated[
@@ -331,8 +342,9 @@ class Family(Form):
 
     format: int = Field(description="The version of this format: 1.")
     name: Name
-    capability: Capability
+    capability: Capability = Field(description="memory, procedure, gathering, update, or a name of your own.")
     summary: str = ""
+    written_by: Text | None = Field(None, description="The model that wrote it. Reports call it model-written.")
     values: dict[str, Value] = {}
     facts: dict[str, Fact] = {}
     world: World = {}

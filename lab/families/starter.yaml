@@ -1,7 +1,7 @@
 # A family: ordered episodes about one thing to learn. The lab's docs/families.md explains every key.
 format: 1
 name: NAME
-capability: memory            # memory, procedure, gathering or update
+capability: memory            # memory, procedure, gathering, update, or a name of your own
 summary: A cost centre, mentioned once, must go on later orders.
 
 # Drawn anew for each seed, so that no answer can be guessed or memorised.

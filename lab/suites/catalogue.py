@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lab.core import settings
-from lab.core.errors import BadInput, near_matches, suggest
+from lab.core.errors import BadInput, near_matches, some, suggest
 from lab.core.paths import typed_path
 from lab.core.yamlfile import Document
 from lab.families import files
@@ -38,8 +38,9 @@ def choose(specs: Sequence[str], options: Options, memories: str | None) -> Scen
         ]
         taken = {file.name for group in evenly(groups, options.limit) for file in group}
         chosen.families += [taught(f) if memories == "taught" else f for f in written if f.name in taken]
-        if len(taken) < len(written):
-            chosen.suites.append(study.Suite(name=loading.SUBSET_OF_FILES, subset=(len(taken), len(written))))
+        subset = (len(taken), len(written)) if len(taken) < len(written) else None
+        if (notes := _model_written(chosen.families)) or subset:
+            chosen.suites.append(study.Suite(name=loading.SUBSET_OF_FILES, subset=subset, notes=notes))
     for plugin, given in plugins.items():
         dataset, loaded = read(plugin, given, options)
         teach = dataset.taught if memories is None else memories == "taught"
@@ -55,6 +56,12 @@ def choose(specs: Sequence[str], options: Options, memories: str | None) -> Scen
             )
         chosen.suites.append(record)
     return chosen
+
+
+def _model_written(families: Sequence[FamilyFile]) -> list[str]:
+    writers = [file.family.written_by for file in families if file.family.written_by]
+    told = f"Model-written: {len(writers)} of {len(families)} family files, by {some(sorted(set(writers)))}."
+    return [told] if writers else []
 
 
 def sort_out(specs: Sequence[str]) -> tuple[dict[Plugin, dict[str, str]], list[str]]:

@@ -41,7 +41,7 @@ function familyTable(condition) {
   const headings = ["", "score with memory", "score without", "gain", "tasks scored", "mechanism", "checks passed only with memory, traced", "facts traced", "lost at save / update / retrieve / use"];
   const ofFamily = ([family, row]) => gainRow(link("family", { ...condition.to, family }, family), row, { ...to, family });
   const rows = Object.entries(condition.capabilities).flatMap(([capability, row]) => [
-    gainRow(el("b", term(capabilityName(capability))), row, { ...to, capability }),
+    gainRow(el("b", CAPABILITIES.has(capability) ? term(capabilityName(capability)) : capability), row, { ...to, capability }),
     ...(families.length > MOST_FAMILIES ? [] : families.filter(([, found]) => found.capability === capability).map(ofFamily)),
   ]);
   const control = condition.overall.control;

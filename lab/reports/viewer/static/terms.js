@@ -27,7 +27,7 @@ const GLOSSARY = [
   ["family/seed/episode", "The story, its repetition, and the conversation within it."],
   ["condition", "One framework, model and set of interventions."],
   ["intervention", "A change to how a framework uses memory, applied from outside.", "interventions"],
-  ["capability", "What a family asks of memory. There are four, and they weigh alike in the overall figures.", "gain by capability"],
+  ["capability", "What a family asks of memory. The lab has four, and a family may name its own. They weigh alike in the overall figures.", "gain by capability"],
   ["recalling a fact", "One of the four capabilities: giving back something that was said earlier. Files and the terminal name it “memory”."],
   ["following a procedure", "One of the four capabilities: doing a job in the way that was taught. Files and the terminal name it “procedure”."],
   ["gathering details", "One of the four capabilities: using what was said in passing. Files and the terminal name it “gathering”."],
