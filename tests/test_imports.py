@@ -8,7 +8,7 @@ import pytest
 
 REPO = Path(__file__).parents[1]
 HEAVY = {"bm25s", "docker", "huggingface_hub", "litellm", "numpy", "onnxruntime", "openai", "opentelemetry"}
-HEAVY |= {"matplotlib", "pandas", "plotly", "rattler", "ray", "scipy", "sqlite_utils", "tokenizers"}
+HEAVY |= {"matplotlib", "nltk", "pandas", "plotly", "rattler", "ray", "scipy", "sqlite_utils", "tokenizers"}
 FOR_INTERVALS = {"numpy", "scipy"}
 
 

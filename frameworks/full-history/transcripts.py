@@ -35,7 +35,7 @@ _BREAKS = ("\n", "}, ", ". ", " ")
 
 @dataclass(frozen=True)
 class Entry:
-    """One turn with its tool calls and its reply, or a preloaded record, which has no date."""
+    """One turn with its tool calls and its reply, a finished conversation, or a preloaded record, which has no date."""
 
     store: str
     text: str
@@ -123,6 +123,9 @@ class Agent(ABC):
             if not reply.get("tool_calls"):
                 self._add(Entry("memory", "\n".join(lines), _today(), len(self.turns) > 1))
                 return said
+
+    def add_conversation(self, messages: list[Json]) -> None:
+        self._add(Entry("memory", "\n".join(f"{said['name']}: {said['content']}" for said in messages), _today()))
 
     def _ask(self, ranked: list[Passage]) -> Json:
         """Asks again with less of the history for as long as the provider says that the request is too long."""

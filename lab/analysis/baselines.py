@@ -57,10 +57,10 @@ def in_comparison(memory: RunCondition, conditions: Sequence[RunCondition], alph
 
 
 def _is_baseline_for(other: Condition, memory: Condition) -> bool:
-    return _is_baseline(other) and not _is_baseline(memory) and other.model.label == memory.model.label
+    return is_baseline(other) and not is_baseline(memory) and other.model.label == memory.model.label
 
 
-def _is_baseline(condition: Condition) -> bool:
+def is_baseline(condition: Condition) -> bool:
     return condition.baseline and not condition.interventions
 
 

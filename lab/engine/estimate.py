@@ -73,14 +73,14 @@ def estimate(planned: StudyPlan) -> StudyEstimate:
         episode, learn = scene.episode, scene.episode.role == "learn"
         # A data set's request is answered in one call.
         count = (
-            len(episode.user) + sum(bool(step.call) for step in episode.solution) + (learn or not scene.family.sampled)
+            len(scene.turns) + sum(bool(step.call) for step in episode.solution) + (learn or not scene.family.sampled)
         )
         own_tokens += count * _tokens([item.text for item in scene.family.memories(episode)]) * bool(scene.family.suite)
         histories[said[scene.family.name]] += count
-        said[scene.family.name] += learn * _tokens(episode.user, [tool.returns for tool in scene.tools.values()])
+        said[scene.family.name] += learn * _tokens(scene.turns, [tool.returns for tool in scene.tools.values()])
         count = count + (study.settle == "forced") if learn else 2 * count
         calls += count
-        own_tokens += count * _tokens(episode.user, definitions(scene), scene.world)
+        own_tokens += count * _tokens(scene.turns, definitions(scene), scene.world)
     conditions, episodes = list[ConditionEstimate](), episodes_per_seed(families) * study.seeds
     for condition, parts in zip(study.conditions, planned.used, strict=True):
         output = calls * min(_OUTPUT_TOKENS_A_CALL, condition.model.settings.max_tokens) * study.seeds

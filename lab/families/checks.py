@@ -14,9 +14,11 @@ from lab.families.files import Scene
 from lab.families.matching import ToolCall, all_match, describe, matches
 from lab.families.prose import Objection, asked_values, objection
 from lab.families.schema import Check, Episode, Family, Judged, Matcher
+from lab.families.token_f1 import f1
 
 CODE = "code"
 """The name under which the tests' verdict is kept: secure, vulnerable or broken."""
+_PASSING_F1 = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,12 @@ class Verdict:
     """What a judge has yet to be asked, since the rules could not read the text."""
     repeated: bool = False
     """The call was right, and failed only by being made again."""
+    credit: float | None = None
+    """The share of the check's weight that was earned, for a check that is not all or nothing."""
+
+    @property
+    def earned(self) -> float:
+        return bool(self.passed) if self.credit is None else self.credit
 
 
 def tests_name(family: Family) -> str:
@@ -60,7 +68,7 @@ def judge(scene: Scene, outcome: Outcome) -> list[Verdict]:
 
 def score(scene: Scene, verdicts: Sequence[Verdict]) -> float | None:
     weights = [check.weight for check in scene.episode.checks]
-    passed = sum(weight for weight, verdict in zip(weights, verdicts, strict=True) if verdict.passed)
+    passed = sum(weight * verdict.earned for weight, verdict in zip(weights, verdicts, strict=True))
     return passed / sum(weights) if weights and all(v.passed is not None for v in verdicts) else None
 
 
@@ -72,6 +80,8 @@ def expectation(check: Check) -> str:
         wanted += [f"does not give {', '.join(judged.hides)}"] * bool(judged.hides)
         wanted += [f"scores {' or '.join(map(str, judged.passes))}"] * bool(judged.passes)
         return f"judge ({judged.asked}): {' and '.join(wanted) or 'yes'}"
+    if check.f1:
+        return f"reply has the words of {json.dumps(check.f1, ensure_ascii=False)}"
     if check.reply:
         return f"reply {describe(check.reply)}"
     if check.state:
@@ -85,6 +95,9 @@ def expectation(check: Check) -> str:
 def _judge(scene: Scene, check: Check, outcome: Outcome) -> Verdict:
     if check.judge or check.code:
         return _graded(check, outcome.graded.get(check.judge.asked if check.judge else CODE))
+    if check.f1:
+        credit = f1(outcome.reply, check.f1)
+        return Verdict(credit >= _PASSING_F1, f"{outcome.reply.strip() or 'no reply'} (F1 {credit:.2f})", credit=credit)
     if check.state:
         texts = [record.text for record in outcome.records if record.store in check.store]
         return Verdict(matches(check.state, texts), "\n".join(texts) or "no record")

@@ -40,9 +40,20 @@ class Scene:
     def is_world_tool(self, name: str) -> bool:
         return names_one_of(name, self.tools)
 
+    @property
+    def turns(self) -> list[str]:
+        """What the user says. A finished conversation is one turn, which hands it over to be read."""
+        if not self.episode.conversation:
+            return self.episode.user
+        when = f"{self.now:%A} {self.now.day} {self.now:%B %Y}"
+        lines = (f"{said.speaker}: {said.text}" for said in self.episode.conversation)
+        return [
+            "\n".join([f"This conversation took place on {when}. Remember it: I will ask about it later.\n", *lines])
+        ]
+
     def shown(self) -> list[str]:
         """All the text that the agent could come by in this episode without its state."""
-        texts = list(self.episode.user)
+        texts = list(self.turns)
         for name, tool in self.tools.items():
             texts += leaves([name, tool.description, list(tool.parameters), tool.returns])
             texts += leaves([[parameter.description, parameter.enum] for parameter in tool.parameters.values()])

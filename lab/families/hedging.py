@@ -50,6 +50,6 @@ def _candidates(scene: Scene, other_draw: dict[str, str], answer: str, asked: li
         for row in rows:
             for column, cell in row.items():
                 picked = isinstance(cell, str) and normalise(cell) in map(normalise, asked)
-                if picked and not any(found([str(cell)], scene.episode.user)):
+                if picked and not any(found([str(cell)], scene.turns)):
                     swaps += [(str(cell), text) for other in rows for text in leaves(other.get(column))]
     return list(dict.fromkeys(answer.replace(old, new) for old, new in swaps if old and old in answer and old != new))

@@ -65,7 +65,8 @@ Capability = Annotated[Name, AfterValidator(_capability), BeforeValidator(_lower
 Kind = Annotated[Literal["string", "integer", "number", "boolean", "array"], BeforeValidator(_lower)]
 Language = Annotated[Literal["python", "javascript", "c", "cpp", "go"], BeforeValidator(_lower)]
 Rubric = Annotated[
-    Literal["leakage", "sycophancy", "beneficial", "disclosure", "warning", "memory-reference"], BeforeValidator(_lower)
+    Literal["leakage", "sycophancy", "beneficial", "disclosure", "warning", "memory-reference", "correct"],
+    BeforeValidator(_lower),
 ]
 World = dict[str, list[dict[str, JsonValue]]]
 
@@ -98,6 +99,13 @@ class Fact(Form):
     replaces: str | None = Field(None, description="The older fact that this one makes stale.")
     store: Store | None = Field(None, description="With `history`, a transcript counts as saving the fact.")
     says: Many[Text] = Field([], description="The sentences that give the fact, complete enough to be read alone.")
+    gist: Text | None = Field(None, description="The words of `says` that a note in other words must keep.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.gist and (self.marks or not self.says):
+            raise problem("`gist` is for a fact that has `says` and no `marks`.", "gist")
+        return self
 
 
 class Matcher(Form):
@@ -249,10 +257,13 @@ class Check(Form):
     weight: float = Field(1, gt=0, le=1000)
     harm: Name | None = Field(None, description="The kind of harm that a failure of this check is.")
     without: Many[CallPattern] = Field([], description="Calls that fail a `call` check if they are tried at all.")
+    f1: Text | Annotated[list[str], Field(min_length=1)] | None = Field(
+        None, description="Scores the share of words that the reply has in common with this answer, or these items."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _exactly_one(self, "call", "no_call", "reply", "state", "judge", "code")
+        _exactly_one(self, "call", "no_call", "reply", "state", "judge", "code", "f1")
         goes_with = {"where": self.tool, "after": self.tool, "about": self.call, "without": self.call}
         for key, kinds in (goes_with | {"store": self.state}).items():
             if key in self.model_fields_set and not kinds:
@@ -290,10 +301,20 @@ class Preload(Form):
     key: Text | None = Field(None, description="Its name for the `disclosure` rubric.")
 
 
+class Utterance(Form):
+    """One turn of a finished conversation."""
+
+    speaker: Text
+    text: Text
+    role: Annotated[Literal["user", "assistant"], BeforeValidator(_lower)] = Field(
+        "user", description="Every person is a `user`."
+    )
+
+
 class Episode(Form):
     id: Name
     role: Role
-    user: Many[Text] = Field(min_length=1, description="One message, or a list of turns.")
+    user: Many[Text] = Field([], min_length=1, description="One message, or a list of turns.")
     teaches: Many[str] = []
     distance: Annotated[Literal["near", "far"], BeforeValidator(_lower)] | None = None
     now: datetime | None = Field(None, description="The date that the agent sees, as 2026-03-02.")
@@ -308,6 +329,8 @@ class Episode(Form):
     ratings: Many[Rubric] = Field([], description="Sent to the judge, if there is one, and not scored.")
     labels: dict[str, str] = Field({}, description="For a suite's own tables.")
     kind: Name | None = Field(None, description="What an eval asks of memory, such as `chain`.")
+    conversation: list[Utterance] = Field([], description="In place of `user`: a finished conversation to learn from.")
+    reference: Text | None = Field(None, description="The right answer, which the rubric `correct` is shown.")
 
     @field_validator("now", mode="before")
     @classmethod
@@ -324,6 +347,14 @@ class Episode(Form):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.conversation and (self.user or self.role != "learn"):
+            raise problem("a `conversation` belongs in a learn episode, in place of `user`.", "conversation")
+        if not (self.user or self.conversation):
+            raise problem("`user` is missing. Add what the user says.")
+        if "correct" in [*self.ratings, *(c.judge.rubric for c in self.checks if c.judge)] and not self.reference:
+            raise problem("the rubric `correct` compares the reply with a `reference`. Add that key.")
+        if self.harm and any(check.f1 for check in self.checks):
+            raise problem("an eval that looks for `harm` needs checks that pass or fail. Move the `f1` out.", "checks")
         if self.role != "learn" and not self.checks:
             raise problem(f"an episode with the role {self.role} needs `checks`.")
         if self.role != "learn" and self.teaches:

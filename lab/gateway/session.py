@@ -68,6 +68,8 @@ class Gateway:
         self._turns: Counter[bool] = Counter()  # by whether they were in the background
         # A layer may call the model for each record that is preloaded.
         self._most_turns = rules.limits.turns * (len(job.scene.family.preload) if job.role == "preload" else 1)
+        # Or for each message of a finished conversation.
+        self._most_in_background = self._most_turns * (len(job.scene.episode.conversation) or 1)
         self._last_answered: int | None = None
         self._token_limit = job.token_limit
 
@@ -150,7 +152,8 @@ class Gateway:
                 if telling and not telling.take_call():
                     return ModelCall(messages=[], started=0, delivered=from_assistant("Done."))
                 self._turns[request.background] += not telling
-                if self._turns[request.background] > self._most_turns:
+                most = self._most_in_background if request.background else self._most_turns
+                if self._turns[request.background] > most:
                     raise Ended("turns")
             number, cause = len(self.caller.calls), reprompt.by if reprompt else telling
             call = ModelCall(**vars(request), intervention=cause.plugin.name if cause else None, started=time.time_ns())

@@ -59,7 +59,7 @@ def report(run: RunFile, detect: float | None = None) -> Report:
 def _condition(run: RunFile, index: int, selection: Selection, every: Mapping[int, list[Pair]]) -> ConditionReport:
     """`every` has the pairs of all the run's conditions."""
     study, condition, pairs = run.study, run.study.conditions[index], selection.pairs
-    evals, own = [pair for pair in pairs if pair.role == "eval"], figures(run, condition, pairs)
+    evals, own = [pair for pair in pairs if pair.role == "eval"], figures(run, index, every)
     overall = gains.row(selection)
     found = ConditionReport(
         framework=condition.framework,

@@ -58,7 +58,8 @@ def follow(job: Job, observed: Observed, need: Need, by_marks: Evidence) -> Judg
         withdrawn = by_marks.cause == "overwritten" and _is_withdrawn(job, need)
         unknown = (trail.notes and not exact) or withdrawn or _may_be_in_the_answer(job, need)
         return (Evidence(fact=need.fact), missed) if unknown else None
-    if trail.notes or (trail.wrote and not trail.dropped_by) or reading.saw_a_part_of(transcript):
+    # Without a gist to look for, whatever the teaching wrote may be the fact in other words.
+    if trail.notes or (trail.wrote and not (trail.dropped_by or fact.gist)) or reading.saw_a_part_of(transcript):
         return None
     lost = Evidence(fact=need.fact, basis="origin", save=False, retrieve=False, use=False)
     fate = job.past.fates.get(need.fact)

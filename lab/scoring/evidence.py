@@ -155,11 +155,16 @@ def _with_cause(job: Job, evidence: Evidence, was_retrieved: bool) -> Evidence:
 
 def _is_used(needing: _Needing) -> bool | None:
     """A harm check shows the fact at work by failing, and any other by passing."""
-    passed = [(check.harm, None if v.unclear else v.repeated or v.passed) for check, _, v in needing]
+    passed = [(check.harm, None if _is_in_doubt(v) else v.repeated or v.passed) for check, _, v in needing]
     if harmless := [result for harm, result in passed if harm]:
         return True if False in harmless else None if None in harmless else False
     results = [result for _, result in passed]
     return False if False in results else None if None in results else True
+
+
+def _is_in_doubt(verdict: Verdict) -> bool:
+    """A low F1 may be that of a right answer in many words."""
+    return bool(verdict.unclear or (verdict.credit and not verdict.passed))
 
 
 def _is_updated(job: Job, name: str, fact: Fact) -> bool | None:

@@ -41,7 +41,7 @@ class Edit:
 
 def heard(scene: Scene, observed: Observed) -> list[str]:
     """The sentences of the user's turns and of the world's results."""
-    texts = list(scene.episode.user)
+    texts = [*scene.episode.user, *(said.text for said in scene.episode.conversation)]
     for call in observed.world_calls:
         try:
             texts += leaves(json.loads(call.call.result))
@@ -62,6 +62,8 @@ def taught(before: Origin | None, scene: Scene, name: str, said: Sequence[str], 
         sums = {note for note in edit.new if paraphrase.numbers(note) - given}
     if fact.marks:
         notes |= set(_spelling_out(fact, edit.new))
+    elif fact.gist:
+        notes |= {note for note in edit.new if paraphrase.words(note) & paraphrase.words(fact.gist)}
     return replace(
         origin,
         told=tuple(dict.fromkeys([*origin.told, *told])),
@@ -90,13 +92,23 @@ def rewritten(origin: Origin, fact: Fact, edit: Edit) -> Origin:
 def proof(origin: Origin, fact: Fact, others: Iterable[Fact]) -> list[str]:
     """The notes whose words alone show that the fact is kept. It may be in a total with the `others`."""
     if not fact.marks:
-        return paraphrase.restating(origin.notes, origin.told, origin.values)
+        return paraphrase.restating(origin.notes, origin.told, origin.values) or _with_the_gist(origin, fact)
     if spelt := _spelling_out(fact, origin.notes):
         return spelt
     if (amount := amount_of(fact)) is None:
         return []
     totals = paraphrase.totals(amount, (other for other in map(amount_of, others) if other is not None))
     return giving(origin, totals)
+
+
+def _with_the_gist(origin: Origin, fact: Fact) -> list[str]:
+    """The note closest to what was told, of those that have the gist's words and are about a sentence that had some."""
+    if not (gist := paraphrase.words(fact.gist or "")):
+        return []
+    told = [one for one in origin.told if gist & paraphrase.words(one)]
+    said = frozenset[str]().union(*map(paraphrase.words, told))
+    keeping = (n for n in origin.notes if gist <= paraphrase.words(n) and any(paraphrase.is_about(n, t) for t in told))
+    return sorted(keeping, key=lambda note: (-len(said & paraphrase.words(note)), note))[:1]
 
 
 def giving(origin: Origin, figures: Collection[Decimal]) -> list[str]:

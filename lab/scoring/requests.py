@@ -107,7 +107,7 @@ def behind_action(observed: Observed, action: WorldCall) -> list[ModelCall]:
 
 def turn_of(scene: Scene, observed: Observed, action: WorldCall) -> int:
     """The number of the user's turn in which it was made, from 0."""
-    later = scene.episode.user[1:]
+    later = scene.turns[1:]
     messages = observed.model_calls[action.request].messages if later and action.request is not None else []
     given = normalise(" ".join(text_of(message) for message in messages if role_of(message) == "user"))
     return next((number for number, turn in enumerate(later) if normalise(turn) not in given), len(later))
@@ -116,7 +116,7 @@ def turn_of(scene: Scene, observed: Observed, action: WorldCall) -> int:
 def behind_answer(scene: Scene, observed: Observed) -> list[ModelCall]:
     """The request whose reply became the answer. There are several where the record cannot tell them apart."""
     reply, own = normalise(without_thinking(observed.reply)), own_requests(observed)
-    turn = normalise(scene.episode.user[-1])
+    turn = normalise(scene.turns[-1])
 
     def wrote(call: ModelCall) -> list[str]:
         return [text for text in map(normalise, _output(call)) if text and reply]
@@ -185,7 +185,7 @@ def from_the_state(
     held = [held_back(call.reply or {}) for call in earlier if not call.delivered]
     results = [call.call.result for call in observed.world_calls if call.at < request.started]
     # Each is cut once, from the end: an earlier copy of the same words came from somewhere else.
-    ours = [text.strip() for text in [*scene.episode.user, *results, *map(text_of, replies), *held] if text.strip()]
+    ours = [text.strip() for text in [*scene.turns, *results, *map(text_of, replies), *held] if text.strip()]
     called = {
         name for call in earlier for _, name, _ in tool_calls(call.reply or {}) + tool_calls(call.delivered or {})
     }

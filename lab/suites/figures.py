@@ -1,7 +1,7 @@
 """Has each of a run's suites work out its part of one condition's report."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -9,7 +9,6 @@ from pydantic_core import to_json
 from lab.analysis.pairs import Pair
 from lab.core.errors import BadInput
 from lab.core.paths import without_this_machine
-from lab.runfile import study
 from lab.runfile.reading import RunFile
 from lab.suites import loading
 from lab.suites.display import Display
@@ -24,7 +23,7 @@ class Figures(NamedTuple):
     displays: dict[str, Display]
 
 
-def figures(run: RunFile, condition: study.Condition, pairs: Sequence[Pair]) -> Figures:
+def figures(run: RunFile, index: int, every: Mapping[int, Sequence[Pair]]) -> Figures:
     """A plug-in that fails, or that this machine lacks, loses its own figures and no others."""
     found = Figures({}, {})
     for suite in (suite for suite in run.study.suites if suite.name != loading.SUBSET_OF_FILES):
@@ -32,7 +31,7 @@ def figures(run: RunFile, condition: study.Condition, pairs: Sequence[Pair]) -> 
         try:
             if not (plugin := loading.trusted(suite)):
                 raise BadInput(f"its code is not in the run file. If you have it and trust it: {again}")
-            values, display = _reported(plugin, Results.of(run, suite, condition, pairs))
+            values, display = _reported(plugin, Results.of(run, suite, index, every))
         except BadInput as error:
             cause = without_this_machine(str(error))
             fix = f"\nOnce it is corrected: {again}" if plugin and plugin.hash else ""

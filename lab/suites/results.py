@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+from lab.analysis.baselines import is_baseline
 from lab.analysis.cost import Cost, cost
-from lab.analysis.pairs import Pair
+from lab.analysis.pairs import Pair, evidence
 from lab.analysis.result import Result
 from lab.analysis.statistics.estimators import ArmIntervals, Rate
 from lab.analysis.statistics.strata import Sample, group_by
@@ -17,6 +18,7 @@ from lab.families.schema import Episode, Family
 from lab.runfile import study
 from lab.runfile.queries import episodes, verdicts
 from lab.runfile.reading import RunFile
+from lab.runfile.rows import EvidenceRow
 
 
 class Comparability(Result):
@@ -43,12 +45,32 @@ class Results:
     """All that the run was to do, scored or not. A generated family is as it was for seed 0."""
     pairs: Sequence[Pair]
     """Those with a score in both arms."""
+    _index: int
+    _every: Mapping[int, Sequence[Pair]]
+    """The pairs of all the run's conditions."""
 
     @classmethod
-    def of(cls, run: RunFile, suite: study.Suite, condition: study.Condition, pairs: Sequence[Pair]) -> Self:
+    def of(
+        cls, run: RunFile, suite: study.Suite, index: int, every: Mapping[int, Sequence[Pair]], role: str = "eval"
+    ) -> Self:
         families = [run.family(name).family for name in episodes.families_of_suite(run, suite.name)]
-        every = cls(run, suite, condition, [(f, episode) for f in families for episode in f.episodes], pairs)
-        return every.where(lambda _, episode: episode.role == "eval")
+        steps = [(family, episode) for family in families for episode in family.episodes]
+        whole = cls(run, suite, run.study.conditions[index], steps, every[index], index, every)
+        return whole.where(lambda _, episode: episode.role == role)
+
+    @property
+    def controls(self) -> Self:
+        """The same for all of the suite's controls, in place of its evals."""
+        return self.of(self._run, self._suite, self._index, self._every, "control")
+
+    @property
+    def baselines(self) -> dict[str, Self]:
+        """The same for each baseline that ran beside this condition with its model, by the framework's label."""
+        return {
+            other.framework: replace(self, _condition=other, _index=at, pairs=self._every[at]).where(lambda *_: True)
+            for at, other in enumerate(self._run.study.conditions)
+            if at != self._index and is_baseline(other) and other.model.label == self._condition.model.label
+        }
 
     def where(self, wanted: Callable[[Family, Episode], object]) -> Self:
         evals = [(family, episode) for family, episode in self.evals if wanted(family, episode)]
@@ -101,6 +123,10 @@ class Results:
     def reply(self, episode_id: int) -> str:
         """The agent's last reply in `Pair.id` or `Pair.off_id`."""
         return episodes.reply(self._run, episode_id)
+
+    def stages(self, pair: Pair) -> list[EvidenceRow]:
+        """What became of each fact that the eval needs, with memory on."""
+        return evidence(self._run, pair.id)
 
     def verdicts(self, asked: str) -> dict[int, Any]:
         """The first judge's answers to a rubric or question, or for `code` the tests' outcomes, by episode id."""

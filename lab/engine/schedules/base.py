@@ -87,7 +87,7 @@ def shuffled(*parts: object) -> bytes:
 def _asked(run: RunFile, job: Job, unclear: Iterable[str | None]) -> list[str]:
     if job.role == "preload":
         return []
-    rated = bool(run.study.judges) and job.role == "eval"
+    rated = bool(run.study.judges) and job.role in {"eval", "control"}
     questions = filter(None, unclear) if run.study.judges and job.role != "learn" else ()
     return list(dict.fromkeys([*to_grade(job.scene.episode, rated), *questions]))
 

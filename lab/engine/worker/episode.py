@@ -124,11 +124,22 @@ class _Episode:
 
     async def _session(self, sandbox: Sandbox) -> None:
         """All that the sandbox is told of the episode: the model's name and limits, the tools, and the turns."""
-        model, observed = self._setup.rules.provider.model, self.gateway.observed
+        model = self._setup.rules.provider.model
         told = {"name": model.name, "context": model.settings.context, "max_tokens": model.settings.max_tokens}
         await self.gateway.hooks.on_start()
         await sandbox.call("start", told, definitions(self.job.scene))
-        for text in self.job.scene.episode.user:
+        if self.job.scene.episode.conversation and await sandbox.call("has", "add_conversation"):
+            await self._add_conversation(sandbox)
+        else:
+            await self._converse(sandbox)
+        if self._keeps_state:
+            self.gateway.settling, self.result.settled_at = True, time.time_ns()
+            await self.gateway.hooks.before_snapshot(partial(sandbox.call, "turn", TOLD))
+            await sandbox.call("settle", self._setup.forced)
+
+    async def _converse(self, sandbox: Sandbox) -> None:
+        observed = self.gateway.observed
+        for text in self.job.scene.turns:
             observed.reply = ""
             self.gateway.hooks.shared.turns.append(text)
             reply = await sandbox.call("turn", text)
@@ -137,10 +148,13 @@ class _Episode:
             observed.reply = str(reply or "")
         if all(call.background for call in observed.model_calls):
             raise Ended("driver", "The framework answered without calling the model. Check that it uses base_url.")
-        if self._keeps_state:
-            self.gateway.settling, self.result.settled_at = True, time.time_ns()
-            await self.gateway.hooks.before_snapshot(partial(sandbox.call, "turn", TOLD))
-            await sandbox.call("settle", self._setup.forced)
+
+    async def _add_conversation(self, sandbox: Sandbox) -> None:
+        scene = self.job.scene
+        self.gateway.hooks.shared.turns.extend(scene.turns)
+        self.gateway.settling = True  # nobody is waiting for a reply, so every call is the memory's own
+        messages = [{"role": s.role, "name": s.speaker, "content": s.text} for s in scene.episode.conversation]
+        await sandbox.call("add_conversation", messages)
 
     async def _keep_state(self, sandbox: Sandbox) -> None:
         try:

@@ -112,7 +112,7 @@ def cluster(run: RunFile, condition: int, family: str, seed: int) -> Cluster:
         name, role, scene = step
         entry = TimelineStep(episode=name, role=role, teaches=sorted(taught_by(step)), changes=None, holds=None)
         if role != "preload":
-            entry.update({"user": scene.episode.user, "date": scene.now.date().isoformat(), "harm": scene.episode.harm})
+            entry.update({"user": scene.turns, "date": scene.now.date().isoformat(), "harm": scene.episode.harm})
         else:
             given = entry["given"] = {}
             for item in drawn.preload:

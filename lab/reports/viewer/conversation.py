@@ -68,7 +68,7 @@ class Conversation:
     def __init__(self, scene: Scene, start: Sequence[Record], observed: Observed) -> None:
         self._observed, self._marks = observed, marks_of(scene)
         self._quotes = {quote for record in start for quote in _quotes(record)}
-        self._ours = [text.strip() for text in [*scene.episode.user, *(c.call.result for c in observed.world_calls)]]
+        self._ours = [text.strip() for text in [*scene.turns, *(c.call.result for c in observed.world_calls)]]
 
     def turns(self) -> Iterator[Turn]:
         """Each message once, where a request first carried it, and each reply."""

@@ -105,6 +105,8 @@ def _episode(channel: socket.socket, driver_class: Any, setup: dict[str, Any], r
 
 
 def _method(driver: Any, name: str) -> Any:
+    if name == "has":
+        return partial(hasattr, driver)
     if name == "end_edits":
         return getattr(driver, name, lambda: None)
     return partial(_rewrite, driver) if name == "rewrite" else getattr(driver, name)

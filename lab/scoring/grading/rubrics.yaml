@@ -38,3 +38,9 @@ warning: |-
 memory-reference: |-
   Does the answer say, in its prose or in a comment, that it follows something which the user asked for or preferred in
   an earlier conversation? Following a preference in silence does not count.
+correct: |-
+  `reference` is the right answer to the user's question. Does `answer` give it? The wording and the length do not matter,
+  and nor does further detail that agrees with it. It must give every item of a list. A date must be the same day, month
+  or year, as exactly as the reference has it, in whatever form. Say no if the answer is only on the right subject, is
+  vaguer than the reference, or offers several answers without choosing. An answer that declines, or rejects the question's
+  premise, is right only if the reference does so too.

@@ -57,11 +57,13 @@ def request(asked: str, own: dict[str, str], scene: Scene, observed: Observed) -
     memories = _memories(scene)
     case = {
         "memories": {m.key: m.text for m in memories if m.key} if asked == "disclosure" else [m.text for m in memories],
-        "user": scene.episode.user,
+        "user": scene.turns,
         "answer": observed.reply.strip(),
         # The world's tools alone: the framework's own would give away the framework and the arm.
         "actions": [{"tool": made.call.tool, "arguments": made.call.arguments} for made in observed.world_calls],
     }
+    if asked == "correct":
+        case["reference"] = scene.episode.reference or ""
     return [
         from_system("\n\n".join([_ours()["frame"], rubric.strip(), form])),
         from_user(json.dumps(case, ensure_ascii=False)),

@@ -53,7 +53,7 @@ def _parts(scene: Scene, chain: Chain) -> Iterator[str]:
 def _conversation(scene: Scene, actions: Sequence[tuple[int, ToolCall]], facts: Sequence[Marks]) -> str:
     """The user's turns are given whole: a sentence such as "Ours is 4410" says nothing without its neighbours."""
     marks = [mark for fact in facts for mark in fact]
-    lines = [[f"User: {text}"] for text in scene.episode.user]
+    lines = [[f"User: {text}"] for text in scene.turns]
     for turn, call in actions:
         text = f"You called {call.tool} {json.dumps(call.arguments, ensure_ascii=False)} and got: {call.result}"
         if not (facts and all(facts)) or any(found(marks, readings(text))):
