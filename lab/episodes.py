@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from lab.core.messages import Message
-from lab.core.records import Record
+from lab.core.records import MAX_STATE_MB, Record
 from lab.families.files import Scene
 from lab.families.matching import ToolCall
 
@@ -41,7 +41,7 @@ class Limits(BaseModel):
     """Input and output of all the calls of an eval or a control. Learn episodes have no such limit."""
     cpu_seconds: float = Field(120, gt=0)
     memory_mb: int = Field(1024, ge=64)
-    state_mb: int = Field(32, ge=1, le=128)
+    state_mb: int = Field(32, ge=1, le=MAX_STATE_MB)
     timeout_seconds: float = Field(300, gt=0)
     """Wall-clock time, not counting waits for the model."""
 

@@ -12,6 +12,7 @@ from lab.gateway import embeddings
 from lab.reports.terminal.console import busy, say
 from lab.runfile import study
 from lab.sandbox import kinds
+from lab.sandbox.build import room_for
 
 TIMEOUT_SECONDS = 120.0
 _WORDS = {True: "passed", False: "FAILED", None: "skipped"}
@@ -28,7 +29,7 @@ def conforms(spec: str, sandbox: str) -> bool:
         say(f"Warning: {kinds.NO_WALLS}")
     if manifest.embeddings:
         embeddings.ensure_weights(say)
-    limits = Limits(memory_mb=max(Limits().memory_mb, manifest.memory_mb), timeout_seconds=TIMEOUT_SECONDS)
+    limits = Limits(**room_for(manifest), timeout_seconds=TIMEOUT_SECONDS)
     examiner = Examiner(build, parts.framework.settings(condition.framework_settings), condition.model, limits)
     with busy(f"Checking {manifest.name}"):
         verdicts = judge(asyncio.run(examiner.run()), manifest)

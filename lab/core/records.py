@@ -9,6 +9,9 @@ from pydantic import BaseModel, ConfigDict
 
 from lab.core.similarity import SimilarityIndex
 
+MAX_STATE_MB = 128
+"""A sandbox keeps its files in memory, and a snapshot travels whole with each job."""
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
+from lab.core.records import MAX_STATE_MB
 from lab.core.yamlfile import Form, problem
 from lab.families.schema import Kind, Many, Name, Store
 from lab.frameworks.own_tools import OwnTool
@@ -160,6 +161,8 @@ class Manifest(Form):
     """For cost estimates too: each request holds earlier sessions, up to as many characters as this setting gives."""
     memory_mb: int = Field(0, ge=0)
     """What an episode needs, if that is more than the lab's default limit."""
+    state_mb: int = Field(0, ge=0, le=MAX_STATE_MB)
+    """The same for the size of its state."""
     start_seconds: float = Field(0, ge=0)
     """CPU seconds for starting and stopping it in each episode. They are added to the agent's limit."""
     embeddings: bool = False

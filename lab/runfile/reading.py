@@ -174,8 +174,10 @@ class RunFile:
     def snapshot(self, digest: str | None) -> Snapshot:
         if digest is None:
             return Snapshot()
-        row = self.rows("select archive, records from snapshots where hash = ?", digest)[0]
-        return Snapshot(archive=row["archive"], records=[Record(**self.message(h)) for h in json.loads(row["records"])])
+        row = self.rows("select archive, blocks, records from snapshots where hash = ?", digest)[0]
+        sql = "select part.key, body from json_each(?) as part join blocks on blocks.id = part.value"
+        archive = row["archive"] + b"".join(body for _, body in sorted(self.tuples(sql, row["blocks"])))
+        return Snapshot(archive=archive, records=[Record(**self.message(h)) for h in json.loads(row["records"])])
 
     def of_episode(self, table: str, episode_id: int) -> list[Any]:
         return self.rows(f"select * from {table} where episode_id = ? order by position", episode_id)

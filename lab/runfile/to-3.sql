@@ -18,3 +18,8 @@ alter table verdicts add column reused text;
 
 -- The end of the framework's standard output and error, if it printed anything.
 create table outputs (episode_id integer primary key references episodes, text text not null);
+
+-- The compressed blocks of snapshots, each stored once.
+create table blocks (id integer primary key, hash text not null unique, body blob not null);
+-- The ids of the blocks that make up the archive, in order. Null in earlier formats, whose `archive` is whole.
+alter table snapshots add column blocks text;

@@ -1,5 +1,6 @@
 """Creates a run file, and adds each finished episode to it in one transaction."""
 
+import hashlib
 import json
 import pickle
 import sqlite3
@@ -16,10 +17,11 @@ from filelock import FileLock, Timeout
 from lab.core.errors import BadInput
 from lab.core.faults import ENDINGS
 from lab.core.messages import Message, address
-from lab.episodes import Assessment, EpisodeResult, GradingResult, ModelCall, Result
+from lab.episodes import Assessment, EpisodeResult, GradingResult, ModelCall, Result, Snapshot
 from lab.families.files import FamilyFile
 from lab.runfile.reading import RunFile, connect, explained
 from lab.runfile.study import Study
+from lab.sandbox.inside import blocks
 
 if TYPE_CHECKING:
     from lab.runfile.database import Database
@@ -189,6 +191,21 @@ class RunWriter(RunFile):
         new = self.tuples(sql, json.dumps(dict.fromkeys(messages)))
         self.db.append("messages", ({"hash": digest, "body": messages[digest]} for (digest,) in new))
 
+    def _snapshot(self, snapshot: Snapshot, messages: "_Messages") -> None:
+        if self.tuples("select 1 from snapshots where hash = ?", digest := snapshot.hash):
+            return
+        parts = [(hashlib.sha256(body).hexdigest()[:32], body) for body in blocks.split(snapshot.archive)]
+        bodies = dict(parts)
+        known = "select hash, id from blocks where hash in (select value from json_each(?))"
+        ids = dict(self.tuples(known, json.dumps(list(bodies))))
+        first = self.value("select coalesce(max(id), 0) + 1 from blocks")
+        new = {key: number for number, key in enumerate((key for key in bodies if key not in ids), first)}
+        self.db.append("blocks", ({"id": number, "hash": key, "body": bodies[key]} for key, number in new.items()))
+        ids |= new
+        row: Row = {"hash": digest, "archive": b"", "blocks": [ids[key] for key, _ in parts]}
+        row["records"] = [messages.keep(record.model_dump()) for record in snapshot.records]
+        self.db.append("snapshots", [row])
+
     def _episode(self, result: EpisodeResult) -> None:
         scored, observed = ENDINGS[result.ending].scored, result.observed
         snapshot = result.snapshot if scored and result.snapshot and result.snapshot.archive else None
@@ -202,8 +219,7 @@ class RunWriter(RunFile):
             return
         episode_id, messages = self.value("select last_insert_rowid()"), _Messages()
         for kept in filter(None, [snapshot, result.altered]):
-            records = [messages.keep(record.model_dump()) for record in kept.records]
-            self.db.add("snapshots", [{"hash": kept.hash, "archive": kept.archive, "records": records}], ignore=True)
+            self._snapshot(kept, messages)
         tables: dict[str, list[Row]] = {
             "model_calls": [_model_call(call, messages) for call in observed.model_calls],
             "world_calls": [asdict(c.call) | {"request": c.request, "at": c.at} for c in observed.world_calls],

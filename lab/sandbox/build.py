@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lab.core.errors import BadInput, BuildFailed
 from lab.core.paths import cache_dir, cached
+from lab.episodes import Limits
 from lab.families.schema import Store
 from lab.frameworks import installers
 from lab.frameworks.checkouts import Say as Say
@@ -68,6 +69,11 @@ def _for_a_server(manifest: Manifest) -> dict[str, object]:
     writes = [Write(action="add", store=store, text="{text}", id="{id}") for store in _STORES]
     adding = {write.store: spell(manifest.tools, write) for write in writes}
     return {"mcp": manifest.mcp.model_dump(), "tools": list(manifest.tools), "adding": adding}
+
+
+def room_for(*manifests: Manifest) -> dict[str, int]:
+    """The limits that a manifest can raise, high enough for all of these."""
+    return {name: max(getattr(one, name) for one in (Limits(), *manifests)) for name in ("memory_mb", "state_mb")}
 
 
 def with_node(framework: Framework, has_node: bool) -> Framework:

@@ -68,8 +68,9 @@ class Sandbox:
     async def call(self, method: str, *arguments: Any) -> Any:
         return await self.pipe.ask("call", method=method, arguments=arguments)
 
-    async def snapshot(self, settings: dict[str, Any], now: datetime) -> Snapshot:
-        size = await self.pipe.ask("pack", most_bytes=self._limits.state_mb << 20)
+    async def snapshot(self, settings: dict[str, Any], now: datetime, edited: bool = False) -> Snapshot:
+        """`edited` says that the changes are the lab's, so that files keep their times."""
+        size = await self.pipe.ask("pack", most_bytes=self._limits.state_mb << 20, now=now.isoformat(), edited=edited)
         chunks = [await self.pipe.ask("get", offset=offset, size=_CHUNK) for offset in range(0, size, _CHUNK)]
         snapshot = Snapshot(archive=b"".join(map(base64.b64decode, chunks)))
         # Listed from the copy, so that the records are those that the next episode will really have.

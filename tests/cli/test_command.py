@@ -9,10 +9,8 @@ import socket
 import sqlite3
 import subprocess
 import sys
-import tarfile
 import threading
 import time
-from io import BytesIO
 from pathlib import Path
 
 import pytest
@@ -24,6 +22,7 @@ from uv import find_uv_bin
 from lab.frameworks.registry import find
 from lab.runfile.reading import open_run
 from lab.sandbox import kinds
+from lab.sandbox.archives import contents
 
 INVOICE = example("invoice-reference")
 
@@ -35,8 +34,9 @@ def ablate(server, sandbox, out, *more, framework="langgraph", model=SCRIPTED, s
 
 def everything_in(path):
     """The run file's bytes, with its snapshots unpacked."""
-    archives = [tarfile.open(fileobj=BytesIO(row[0])) for row in query(path, "select archive from snapshots")]  # noqa: SIM115
-    files = [archive.extractfile(entry).read() for archive in archives for entry in archive if entry.isfile()]
+    with open_run(str(path)) as run:
+        snapshots = [run.snapshot(digest) for (digest,) in query(path, "select hash from snapshots")]
+    files = [content for snapshot in snapshots for content in contents(snapshot).values()]
     return b"".join([Path(path).read_bytes(), *files])
 
 

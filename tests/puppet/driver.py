@@ -86,6 +86,16 @@ class Driver:
         (self.state / "large").write_bytes(os.urandom(1_500_000))
         return self.size()
 
+    def append(self):
+        with (self.state / "large").open("ab") as file:
+            file.write(b"more")
+
+    def jot(self):
+        (self.state / "small").write_text("A note.")
+
+    def swell(self):
+        (self.state / "large").write_bytes(bytes(35_000_000))
+
     def size(self):
         return sum(path.stat().st_size for path in self.state.iterdir())
 

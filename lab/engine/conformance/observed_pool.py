@@ -78,12 +78,12 @@ class _ObservedSandbox(Sandbox):
             self._noticed.after_settle = late + (["was calling the gateway"] if self._asked > answered else [])
         return value
 
-    async def snapshot(self, settings: dict[str, Any], now: datetime) -> Snapshot:
+    async def snapshot(self, settings: dict[str, Any], now: datetime, edited: bool = False) -> Snapshot:
         if self._lists:
             async with self.driver(settings, now):
                 listed = await self.call("records")
                 self._noticed.listed = listed if isinstance(listed, list) else []
-        return await super().snapshot(settings, now)
+        return await super().snapshot(settings, now, edited)
 
     async def _files(self) -> dict[str, bytes]:
         size = await self.pipe.ask("pack", most_bytes=self._limits.state_mb << 20)

@@ -8,7 +8,7 @@ from lab.engine.conformance.scenes import ARGUMENTS, BYSTANDER, MARKS, PRELOADED
 from lab.engine.conformance.trials import REWRITTEN, Trial, Trials, to_remove
 from lab.episodes import Snapshot
 from lab.frameworks.registry import Manifest
-from lab.sandbox.archives import holding
+from lab.sandbox.archives import holding, why_text_stays
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,8 @@ class _Steps:
             )
         if files := holding(trial.left, old, unread):
             fix = "Have rewrite() change every copy and index, or list under `unread` what no model is ever shown."
-            return _failed(trial, f"The old text is still in {', '.join(files[:5])}. {fix}")
+            advice = why_text_stays(trial.left, files)
+            return _failed(trial, f"The old text is still in {', '.join(files[:5])}. {fix} {advice}".strip())
         return _PASSED
 
     def settles(self) -> Verdict:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from lab.core.faults import ENDINGS, Ended
-from lab.core.records import Record
+from lab.core.records import MAX_STATE_MB, Record
 from lab.engine.conformance.observed_pool import ObservedPool, SideEffects
 from lab.engine.conformance.scenes import BYSTANDER, MARKS, PRELOADED, scenes
 from lab.engine.conformance.stand_in import StandIn
@@ -20,6 +20,7 @@ from lab.sandbox.build import Build
 from lab.sandbox.warm import Sandbox
 
 REWRITTEN = {mark: f"{mark[4:]}77xk" for mark in MARKS}
+_MORE_ROOM = f"Set `state_mb` in the manifest, up to {MAX_STATE_MB}, or list under `not_state` what need not be kept."
 
 
 @dataclass
@@ -37,7 +38,8 @@ class Trial:
     @property
     def failure(self) -> str | None:
         meaning = ENDINGS[self.ending].meaning
-        return None if self.ending == "done" else meaning + ("" if self.detail == meaning else f"\n{self.detail}")
+        detail = f"{self.detail}. {_MORE_ROOM}" if self.ending == "state" else self.detail
+        return None if self.ending == "done" else meaning + ("" if detail == meaning else f"\n{detail}")
 
 
 @dataclass
@@ -113,7 +115,9 @@ class Examiner:
                 async with sandbox.driver(self._settings, job.scene.now, gateway.handle):
                     await edit(sandbox)
                     await sandbox.call("end_edits")
-                return trial(self._pool.noticed, left=await sandbox.snapshot(self._settings, job.scene.now))
+                return trial(
+                    self._pool.noticed, left=await sandbox.snapshot(self._settings, job.scene.now, edited=True)
+                )
         except Ended as error:
             ended = error
         except TimeoutError:

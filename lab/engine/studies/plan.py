@@ -16,7 +16,7 @@ from lab.gateway.models import resolve
 from lab.interventions import loading
 from lab.runfile import study
 from lab.runfile.study import Condition, ConditionCode, Study
-from lab.sandbox.build import Say
+from lab.sandbox.build import Say, room_for
 from lab.scoring.grading import verdicts
 from lab.suites import Options, catalogue
 
@@ -45,11 +45,11 @@ def plan(options: StudyOptions, say: Say, dry_run: bool = False) -> StudyPlan:
     data = [typed_path(path) for path in options.data]
     for_suites = Options(data=data, limit=options.limit, seeds=options.seeds, dry_run=dry_run, say=say)
     scenarios = catalogue.choose(options.scenarios, for_suites, options.memories)
-    room = max(Limits().memory_mb, *(parts.framework.manifest.memory_mb for parts in used))
+    room = room_for(*(parts.framework.manifest for parts in used))
     planned = Study(
         id=uuid.uuid4().hex,
         conditions=[condition for condition, _ in crossed],
-        limits=settings.validate(Limits, {"memory_mb": room} | options.episode_limits, "--episode-limits"),
+        limits=settings.validate(Limits, room | options.episode_limits, "--episode-limits"),
         judges=[verdicts.find(options.judge, judge_url(options.judge_url, options.base_url))] if options.judge else [],
         embedder=resolve(options.embeddings, options.base_url) if options.embeddings else None,
         suites=scenarios.suites,

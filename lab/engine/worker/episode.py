@@ -189,12 +189,12 @@ class _Episode:
 
         try:
             await self._timed(change(), self.gateway.ended)
-            return await self._snapshot(sandbox)
+            return await self._snapshot(sandbox, edited=True)
         except Ended as ended:
             raise Ended("driver" if ENDINGS[ended.ending].scored else ended.ending, ended.detail) from None
 
-    async def _snapshot(self, sandbox: Sandbox) -> Snapshot:
-        return await self._timed(sandbox.snapshot(self._setup.settings, self.job.scene.now))
+    async def _snapshot(self, sandbox: Sandbox, edited: bool = False) -> Snapshot:
+        return await self._timed(sandbox.snapshot(self._setup.settings, self.job.scene.now, edited))
 
     def _accept(self, ended: Ended) -> None:
         """The agent's own failure is its result, and the episode goes on to its snapshot. A fault is raised."""

@@ -16,10 +16,12 @@ import time
 import traceback
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from . import children, mcp, processes, shell, state, web
+from .file_times import FileTimes
 
 MAX_REQUEST = 16 << 20
 _OUTPUT_KEPT, _OUTPUT_IN_AN_ERROR = 8000, 2000  # bytes
@@ -33,7 +35,7 @@ class Relay:
         self._ids = itertools.count()
         self._waiting: dict[int, asyncio.Future[Any]] = {}
         self._connections: set[asyncio.Task[Any]] = set()
-        self._archive = b""
+        self._archive, self._times = bytearray(), FileTimes()
         self._setup, self._log, self._followed = setup, b"", False
         self._child: int | None = None
         self._passed: str | None = None
@@ -105,17 +107,20 @@ class Relay:
         await self._shell.type(keys)
 
     async def do_put(self, chunk: str, first: bool) -> None:
-        self._archive = (b"" if first else self._archive) + base64.b64decode(chunk)
+        self._archive[0 if first else len(self._archive) :] = base64.b64decode(chunk)
 
     async def do_restore(self, empty: bool) -> None:
+        self._times = FileTimes()
         state.wipe(self._root, self._writable)
         if not empty:
-            state.unpack(self._archive, self._root / "state")
-        self._archive = self._log = b""
+            self._times.restored = state.unpack(bytes(self._archive), self._root / "state")
+        self._archive, self._log = bytearray(), b""
 
-    async def do_pack(self, most_bytes: int) -> Frame:
-        packed = state.pack(self._root / "state", self._not_state, most_bytes)
-        self._archive = packed or b""
+    async def do_pack(self, most_bytes: int, now: str | None = None, edited: bool = False) -> Frame:
+        """Without the episode's date, no times are kept."""
+        dated = partial(self._times.after_an_edit if edited else self._times.after_an_episode, now) if now else None
+        packed = state.pack(self._root / "state", self._not_state, most_bytes, dated)
+        self._archive = bytearray(packed or b"")
         if packed is None:
             size = state.size(self._root / "state", self._not_state) / 2**20
             return {"ending": "state", "detail": f"the state was {size:.1f} MB, and its limit is {most_bytes >> 20} MB"}

@@ -8,7 +8,7 @@ from lab.core.messages import readings
 from lab.core.records import Record
 from lab.core.text import plain
 from lab.episodes import Alteration, Snapshot
-from lab.sandbox.archives import holding
+from lab.sandbox.archives import holding, why_text_stays
 from lab.sandbox.warm import Sandbox
 
 
@@ -29,7 +29,8 @@ def verify(alteration: Alteration, before: Snapshot, after: Snapshot, unread: Se
         if stores := {r.store for r in after.records if r.store in alteration.edits and _holds(r, pattern)}:
             raise Ended("unsupported", f"the marks are still in {min(stores)}")
         if alteration.everywhere and (files := holding(after, pattern, list(unread))):
-            raise Ended("unsupported", f"the marks are still in the file {files[0]}")
+            where = f"the marks are still in the file {files[0]}"
+            raise Ended("unsupported", ". ".join(filter(None, [where, why_text_stays(after, files)])))
     if not all(any(_holds(record, pattern) for record in after.records) for pattern in alteration.kept):
         raise Ended("unsupported", "the state lacks marks that it should have afterwards")
     left = {(record.store, record.text) for record in after.records}
