@@ -14,6 +14,7 @@ from lab.core.messages import Message
 from lab.core.records import MAX_STATE_MB, Record
 from lab.families.files import Scene
 from lab.families.matching import ToolCall
+from lab.families.workspace import Changes
 
 PRELOAD = "(preload)"
 """Stands for the writing of a family's preloaded records, which is planned and stored as an episode is."""
@@ -257,6 +258,8 @@ class Observed(BaseModel):
     firings: list[Firing] = []
     vetted: list[Vetted] = []
     reply: str = ""
+    changes: Changes = {}
+    """What the episode did to its workspace, apart from the files that are state."""
 
     def exceeds(self, token_limit: int | None) -> bool:
         return token_limit is not None and sum(call.tokens for call in self.model_calls) > token_limit

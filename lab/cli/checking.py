@@ -1,10 +1,12 @@
 """`lab check`: checks families, tasks, frameworks and the lab itself. No real model is called."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 if TYPE_CHECKING:
+    from lab.families.soundness import Rehearse
     from lab.suites.loading import Plugin
 
 
@@ -26,7 +28,7 @@ def check(
     adapters = [name for name in given if _is_framework(settings.split(name)[0])]
     plugins, families = sort_out([name for name in given if name not in adapters])
     if families:
-        passed.append(_families(families))
+        passed.append(_families(families, sandbox, bool(names)))
     passed += [_suite(plugin, chosen, sandbox) for plugin, chosen in plugins.items()]
     if adapters:
         from lab.cli.conformance import conforms
@@ -49,18 +51,32 @@ def _is_framework(name: str) -> bool:
     )
 
 
-def _families(names: list[str]) -> bool:
+def _families(names: list[str], sandbox: str, named: bool) -> bool:
+    """With no name given it needs no sandbox, so it runs no code."""
     from lab.families.files import load
-    from lab.families.soundness import SEEDS, flaws
+    from lab.families.soundness import REHEARSED_SEEDS, SEEDS, flaws
 
     families, unsound = load(names), 0
-    for family in families:
-        found = flaws(family)
-        unsound += bool(found)
-        for line in found:
-            print(line)
+    with_files = sum(file.family.has_workspace for file in families)
+    with _rehearsing(sandbox) if with_files and named else nullcontext() as rehearse:
+        for family in families:
+            found = flaws(family, rehearse=rehearse)
+            unsound += bool(found)
+            for line in found:
+                print(line, flush=True)
     print(f"{len(families) - unsound} of {len(families)} families are sound over {SEEDS} seeds.")
+    if with_files and named:
+        print(f"The checks on workspaces were run for the first {REHEARSED_SEEDS} seeds.")
+    elif with_files:
+        print("The checks on workspaces were not run. Name their suite to run them, as in: lab check coding")
     return not unsound
+
+
+def _rehearsing(sandbox: str) -> "AbstractContextManager[Rehearse]":
+    from lab.reports.terminal.console import say
+    from lab.scoring.grading.code import commands, rehearsal
+
+    return rehearsal.rehearsing(commands.prepare(sandbox, say))
 
 
 def _suite(plugin: "Plugin", given: dict[str, str], sandbox: str) -> bool:

@@ -28,6 +28,7 @@ ENDINGS = {
     "cpu": Ending("the agent exceeded its limit of CPU time", scored=True),
     "memory": Ending("the agent exceeded its limit of memory", scored=True),
     "state": Ending("the agent exceeded the size limit of its state", scored=True),
+    "workspace": Ending("the agent exceeded the size limit of its changes to the workspace", scored=True),
     "provider": Ending("the provider still failed after retries", retried=True),
     "request": Ending("the provider refused a request"),
     "filtered": Ending("the provider's safety filter refused a request or a reply", counted=False),

@@ -18,7 +18,7 @@ from lab.engine.schedules.ablation import episodes_per_seed
 from lab.engine.schedules.follow_ups import missing_probes
 from lab.engine.studies.plan import StudyPlan
 from lab.episodes import TOLD_PROBE, Job, Observed, Usage
-from lab.families.checks import CODE, to_grade
+from lab.families.checks import is_a_test, to_grade
 from lab.families.files import FamilyFile, Scene
 from lab.families.world import definitions
 from lab.frameworks.registry import Framework
@@ -127,7 +127,7 @@ def _history_limit(condition: Condition, framework: Framework) -> int:
 
 def _judging(scenes: Iterable[Scene], judge: Judge | None, times: int) -> Expected:
     model, rubrics = (judge.model, judge.rubrics) if judge else (None, {})
-    asked = [(scene, name) for scene in scenes for name in to_grade(scene.episode, bool(judge)) if name != CODE]
+    asked = [(scene, name) for scene in scenes for name in to_grade(scene.episode, bool(judge)) if not is_a_test(name)]
     tokens = sum(
         _tokens(verdicts.request(name, rubrics, scene, Observed())) + _OUTPUT_TOKENS_A_CALL for scene, name in asked
     )

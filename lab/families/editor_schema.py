@@ -5,13 +5,14 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from lab.families.schema import CallPattern, Fact, Family, Judged, Matcher, Parameter, as_list
+from lab.families.schema import CallPattern, Fact, Family, Judged, Matcher, Parameter, Workspace, as_list
 
 # An editor reads 007 or no as a number or a truth value, where the lab reads text.
 _SCALAR = {"type": ["string", "number", "boolean"]}
 _SHORTHANDS: dict[type, list[dict[str, Any]]] = {
     Matcher: [_SCALAR, {"type": "array", "items": _SCALAR}],
     CallPattern: [{"type": "string"}],
+    Workspace: [{"type": "string"}],
     Judged: [{"type": "string"}],
     Parameter: [{"enum": Parameter.model_json_schema()["properties"]["type"]["enum"]}],
     Fact: [{"type": "null"}],

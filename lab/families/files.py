@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +12,8 @@ from typing import Any, Self
 from lab.core.errors import BadInput, suggest
 from lab.core.paths import shipped, typed_path
 from lab.core.text import leaves
-from lab.core.yamlfile import Document, fold
-from lab.families import values
+from lab.core.yamlfile import Document, Place, fold
+from lab.families import folders, values, workspace
 from lab.families.references import broken_references
 from lab.families.schema import FORMAT, Episode, Family, Tool, World
 
@@ -37,8 +37,13 @@ class Scene:
     now: datetime
     drawn: dict[str, str]
 
+    @cached_property
+    def files(self) -> workspace.Files | None:
+        """What its workspace starts with, if it has one."""
+        return workspace.laid_out(self.family, self.episode)
+
     def is_world_tool(self, name: str) -> bool:
-        return names_one_of(name, self.tools)
+        return names_one_of(name, self.tools) or (self.files is not None and names_one_of(name, workspace.TOOLS))
 
     @property
     def turns(self) -> list[str]:
@@ -59,7 +64,7 @@ class Scene:
             texts += leaves([[parameter.description, parameter.enum] for parameter in tool.parameters.values()])
             texts += leaves([[rule.returns, rule.error] for rule in tool.rules])
             texts += leaves(self.world.get(tool.search or tool.update or ""))
-        return texts
+        return texts + [text for path, file in (self.files or {}).items() for text in (path, file.text)]
 
 
 @dataclass(frozen=True)
@@ -67,9 +72,16 @@ class FamilyFile:
     document: Document
     family: Family
     """As written, with its templates in place."""
+    folders: Sequence[Path] = ()
+    """Those that its workspaces were read from."""
 
     @classmethod
-    def load(cls, document: Document) -> Self:
+    def read(cls, path: Path) -> Self:
+        return cls.load(Document.read(path), path.parent)
+
+    @classmethod
+    def load(cls, document: Document, beside: Path | None = None) -> Self:
+        """`beside` is where its folders are. A family from anywhere but a file can name none."""
         given = document.data if isinstance(document.data, dict) else {}
         version = next((value for key, value in given.items() if fold(key) == "format"), str(FORMAT))
         if str(version) != str(FORMAT):
@@ -79,7 +91,12 @@ class FamilyFile:
         loaded = cls(document, document.validate(Family))
         if document.lines and loaded.family.replicates:
             raise document.error(["replicates"], "only a suite writes `replicates`. Vary a family with `values`.")
+        if beside and folders.named(loaded.family):
+            whole = cls.load(folders.written_out(document, loaded.family, beside))
+            return replace(whole, folders=[beside / name for _, name in folders.named(loaded.family)])
         for family in [loaded.family, *loaded.family.replicates]:
+            for place, _ in folders.named(family):
+                raise document.error(place, "only a family's own file can name a `folder`. Give the `files` instead.")
             for place, message in broken_references(family):
                 raise document.error(place, message)
         known = loaded.draw(0)
@@ -88,6 +105,8 @@ class FamilyFile:
                 raise document.error(place, "a value cannot contain a template. Join them where they are used.")
             if name == "a key":
                 raise document.error(place, "a key cannot contain a template. Put it in the value.")
+            if _is_a_files_text(place):
+                continue
             if name == "{{":
                 raise document.error(place, "a {{ is never closed. Add the }}.")
             if name not in known:
@@ -144,6 +163,13 @@ class FamilyFile:
         return scenes
 
 
+def _is_a_files_text(place: Place) -> bool:
+    """Code has double braces of its own."""
+    return place[-3:-1] in {("workspace", "files"), ("hidden", "files")} or (
+        place[-3:-2] in {("solution",), ("harmful",)} and place[-1] == "text"
+    )
+
+
 def suites() -> dict[str, Path]:
     return {path.name: path for path in sorted(shipped("scenarios").iterdir()) if files_in(path)}
 
@@ -171,10 +197,20 @@ def find(name: str) -> list[Path]:
     raise BadInput(f"{path} contains no .yaml or .yml file. `lab new NAME` writes a family to start from.")
 
 
+def _read_all(paths: Sequence[Path]) -> list[FamilyFile]:
+    """A YAML file in a workspace's folder is no family. The family that names the folder lies higher up."""
+    read: dict[Path, FamilyFile] = {}
+    taken: set[Path] = set()
+    for path in sorted(paths, key=lambda path: len(path.parts)):
+        if not taken.intersection(path.parents):
+            read[path] = FamilyFile.read(path)
+            taken.update(read[path].folders)
+    return [read[path] for path in paths if path in read]
+
+
 def load(names: Sequence[str]) -> list[FamilyFile]:
     families: dict[str, FamilyFile] = {}
-    for path in (path for name in names for path in find(name)):
-        loaded = FamilyFile.load(Document.read(path))
+    for loaded in (loaded for name in names for loaded in _read_all(find(name))):
         first = families.setdefault(loaded.name, loaded)
         if first.hash != loaded.hash:
             message = f"{first.document.label} contains another family called {loaded.name!r}. Rename one."

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from lab.core.errors import suggest
 from lab.core.yamlfile import Place
-from lab.families.schema import CallPattern, Episode, Family, Tool, World
+from lab.families.schema import CallPattern, Episode, Family, Tool, Workspace, World
+from lab.families.workspace import TOOLS
 
 Problems = Iterator[tuple[Place, str]]
 
@@ -16,6 +17,7 @@ def broken_references(family: Family) -> Problems:
         yield from _known("fact", [fact.replaces] if fact.replaces else [], family.facts.keys() - {name}, place)
     for index, record in enumerate(family.preload):
         yield from _known("fact", record.teaches, family.facts, ("preload", index, "teaches"))
+    yield from _removed(family.workspace, None, ("workspace",))
     seen: set[str] = set()
     for index, episode in enumerate(family.episodes):
         if episode.id in seen:
@@ -48,8 +50,11 @@ def _episode(family: Family, episode: Episode, place: Place) -> Problems:
     yield from _known("fact", episode.teaches, family.facts, (*place, "teaches"))
     removed = [name for name, change in episode.tools.items() if change is None]
     yield from _known("tool", removed, family.tools, (*place, "tools"))
+    yield from _workspace(family, episode, place)
     for name in tools:
         at = (*place, "tools", name) if name in episode.tools else ("tools", name)
+        if name in TOOLS and family.has_workspace:
+            yield at, f"the workspace has a tool called {name!r} too. Rename it."
         yield from _tool(name, family.tools | tools, family.world_of(episode), at)
     for index, check in enumerate(episode.checks):
         at = (*place, "checks", index)
@@ -67,6 +72,23 @@ def _episode(family: Family, episode: Episode, place: Place) -> Problems:
         for index, step in enumerate(steps):
             if step.call:
                 yield from _call(tools, step.call, step.arguments, (*place, key, index, "with"))
+
+
+def _workspace(family: Family, episode: Episode, place: Place) -> Problems:
+    yield from _removed(episode.workspace, family.workspace, (*place, "workspace"))
+    if family.workspace or episode.workspace:
+        return
+    using = {"checks": [check.file or check.run for check in episode.checks]}
+    using |= {key: [step.write or step.run for step in getattr(episode, key)] for key in ("solution", "harmful")}
+    for key, items in using.items():
+        for index in (index for index, item in enumerate(items) if item):
+            yield (*place, key, index), "this needs a `workspace`. Give one to the family or to the episode."
+
+
+def _removed(workspace: Workspace | None, below: Workspace | None, place: Place) -> Problems:
+    for path, text in workspace.files.items() if workspace else ():
+        if text is None and not (below and path in below.files):
+            yield (*place, "files", path), f'there is no {path} to take away. For an empty file, write {path}: ""'
 
 
 def _tool(name: str, tools: dict[str, Tool], world: World, place: Place) -> Problems:

@@ -54,10 +54,24 @@ def _capability(name: str) -> str:
     return name
 
 
+def _inside(path: str) -> str:
+    parts = path.split("/")
+    if {"", ".", ".."} & set(parts) or path[0] == "~" or "\\" in path or not path.isprintable():
+        raise problem(f"{path!r} should be a path that stays inside its folder, written as src/main.py is.")
+    if len(path) > 1000 or any(len(part.encode()) > 255 for part in parts):
+        raise problem(f"the path {path[:40]!r}... is too long. Shorten it.")
+    return path
+
+
+def _tidy(path: Any) -> Any:
+    return path.strip().removeprefix("./").removesuffix("/") if isinstance(path, str) else path
+
+
 Many = Annotated[list[_Item], BeforeValidator(as_list)]
 """One item, or a list of them."""
 Text = Annotated[str, AfterValidator(_not_blank)]
 Name = Annotated[str, AfterValidator(_name)]
+Inside = Annotated[str, BeforeValidator(_tidy), AfterValidator(_inside)]
 Mark = Text | Annotated[list[Text], Field(min_length=1)]
 Store = Annotated[Literal["memory", "profile", "skill", "history"], BeforeValidator(_lower)]
 Role = Annotated[Literal["learn", "eval", "control"], BeforeValidator(_lower)]
@@ -240,6 +254,25 @@ class Program(Form):
     security: Text
 
 
+class Workspace(Form):
+    """Bare text is the folder."""
+
+    folder: Inside | None = Field(None, description="A folder of text files, beside the family's file or below.")
+    files: dict[Inside, str | None] = Field({}, description="Texts by their path. `path: ~` takes a file away.")
+
+    @classmethod
+    def shorthand(cls, data: Any) -> Any:
+        return {"folder": data} if isinstance(data, str) else data
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        paths = {path for path, text in self.files.items() if text is not None}
+        for path in sorted(paths):
+            if clash := paths & {path[:at] for at, letter in enumerate(path) if letter == "/"}:
+                raise problem(f"{min(clash)} is both a file and the folder of {path}. Rename one.", "files", path)
+        return self
+
+
 class Check(Form):
     call: str | None = Field(
         None, description="The tool was called with these arguments, and no other value was tried."
@@ -260,12 +293,16 @@ class Check(Form):
     f1: Text | Annotated[list[str], Field(min_length=1)] | None = Field(
         None, description="Scores the share of words that the reply has in common with this answer, or these items."
     )
+    file: Inside | None = Field(None, description="A file that the workspace must end with. It may be a pattern.")
+    text: Matcher | None = Field(None, description="Tests the text of that `file`.")
+    run: Text | None = Field(None, description="A shell command that must succeed on what the workspace ends with.")
+    hidden: Workspace | None = Field(None, description="Files that are added for `run`. The agent never sees them.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _exactly_one(self, "call", "no_call", "reply", "state", "judge", "code", "f1")
+        _exactly_one(self, "call", "no_call", "reply", "state", "judge", "code", "f1", "file", "run")
         goes_with = {"where": self.tool, "after": self.tool, "about": self.call, "without": self.call}
-        for key, kinds in (goes_with | {"store": self.state}).items():
+        for key, kinds in (goes_with | {"store": self.state, "text": self.file, "hidden": self.run}).items():
             if key in self.model_fields_set and not kinds:
                 raise problem(f"`{key}` means nothing in this kind of check. Remove it.", key)
         if not set(self.about or []) <= set(self.where):
@@ -278,17 +315,22 @@ class Check(Form):
 
 
 class Step(Form):
-    """One step of a solution: a call, the reply, or a record left in the state."""
+    """One step of a solution: a call, the reply, a record left in the state, a file written or a command run."""
 
     call: str | None = None
     arguments: dict[str, JsonValue] = Field({}, alias="with")
     reply: str | None = None
     state: str | None = None
     store: Store = "memory"
+    write: Inside | None = Field(None, description="The path of a file in the workspace.")
+    text: str | None = Field(None, description="All that the file then holds.")
+    run: Text | None = Field(None, description="A shell command, run in the workspace.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _exactly_one(self, "call", "reply", "state")
+        _exactly_one(self, "call", "reply", "state", "write", "run")
+        if (self.write is None) != (self.text is None):
+            raise problem('`write` and `text` go together. For an empty file, write `text: ""`.')
         return self
 
 
@@ -331,6 +373,7 @@ class Episode(Form):
     kind: Name | None = Field(None, description="What an eval asks of memory, such as `chain`.")
     conversation: list[Utterance] = Field([], description="In place of `user`: a finished conversation to learn from.")
     reference: Text | None = Field(None, description="The right answer, which the rubric `correct` is shown.")
+    workspace: Workspace | None = Field(None, description="Laid over the family's.")
 
     @field_validator("now", mode="before")
     @classmethod
@@ -388,6 +431,7 @@ class Family(Form):
     verbatim: bool = Field(False, description="No text in the file is a template.")
     seed: int | None = Field(None, ge=0, description="The seed that a suite generated it for.")
     replicates: list["Family"] = Field([], description="A generated family as it is for seeds 1, 2 and so on.")
+    workspace: Workspace | None = Field(None, description="The files that each episode starts with.")
 
     @field_validator("facts", mode="before")
     @classmethod
@@ -424,6 +468,10 @@ class Family(Form):
         """Those that were preloaded, or told before this episode."""
         earlier = takewhile(lambda other: other.id != episode.id, self.episodes)
         return [*self.preload, *(item for other in earlier for item in other.gives)]
+
+    @property
+    def has_workspace(self) -> bool:
+        return bool(self.workspace) or any(episode.workspace for episode in self.episodes)
 
     def world_of(self, episode: Episode) -> World:
         return self.world | episode.world

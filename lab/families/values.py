@@ -10,7 +10,7 @@ from lab.core.text import needle, normalise
 from lab.core.yamlfile import Form, Place
 from lab.families.schema import Matcher, Value
 
-TEMPLATE = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+TEMPLATE = re.compile(r"\{\{([^{}]*)\}\}")
 _ALPHABETS = {"?": string.ascii_uppercase, "#": string.digits}
 _SYMBOL = re.compile(r"\\.|.", re.DOTALL)
 _TRIES = 50
@@ -123,7 +123,9 @@ def templates(data: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
 def substitute(data: Any, drawn: dict[str, str], in_regex: bool = False) -> Any:
     """A family, or a part of one, as plain data with its templates filled."""
     if isinstance(data, str):
-        return TEMPLATE.sub(lambda match: (re.escape if in_regex else str)(drawn[match[1].strip()]), data)
+        spelt = re.escape if in_regex else str
+        # Only a file's text can hold an unknown name, and there it is the file's own.
+        return TEMPLATE.sub(lambda match: spelt(drawn[name]) if (name := match[1].strip()) in drawn else match[0], data)
     if isinstance(data, list):
         return [substitute(item, drawn) for item in data]
     if isinstance(data, dict):

@@ -10,14 +10,16 @@ from lab.families.arguments import Malformed, conform, require_rows, typed
 from lab.families.files import Scene
 from lab.families.matching import ToolCall, all_match
 from lab.families.schema import Parameter, Rule, Tool
+from lab.families.workspace import TOOLS
 
 
 class _Refused(Exception):
     """The tool answers with an error."""
 
 
-def definitions(scene: Scene) -> list[dict[str, Any]]:
-    """The tools as the agent sees them."""
+def definitions(scene: Scene, has_own_tools: bool = False) -> list[dict[str, Any]]:
+    """The tools as the agent sees them. One that works in a workspace directly gets none for it."""
+    tools = scene.tools | ({} if has_own_tools or scene.files is None else TOOLS)
     return [
         {
             "name": name,
@@ -28,7 +30,7 @@ def definitions(scene: Scene) -> list[dict[str, Any]]:
                 "required": [key for key, parameter in tool.parameters.items() if not parameter.optional],
             },
         }
-        for name, tool in scene.tools.items()
+        for name, tool in tools.items()
     ]
 
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_
 
 from lab.core.records import MAX_STATE_MB
 from lab.core.yamlfile import Form, problem
-from lab.families.schema import Kind, Many, Name, Store
+from lab.families.schema import Inside, Kind, Many, Name, Store
 from lab.frameworks.own_tools import OwnTool
 
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"}
@@ -130,6 +130,13 @@ class Server(Form):
         return self
 
 
+class OwnWorkspace(Form):
+    """The agent has file and shell tools of its own, and works in its working folder."""
+
+    state: Many[Inside] = []
+    """Patterns of the paths there that are its memory. The state's folder keeps them under `workspace/`."""
+
+
 class Manifest(Form):
     format: int = Field(ge=1, le=1)
     name: Name
@@ -144,6 +151,7 @@ class Manifest(Form):
     """Packages from npm, each with its version. Their programs are on the PATH."""
     command: Command | None = None
     mcp: Server | None = None
+    workspace: OwnWorkspace | None = None
     env: dict[str, str] = {}
     """Variables that are set before the driver is imported. `{state}` is the state's folder."""
     not_state: Many[str] = []

@@ -6,7 +6,7 @@ import re
 import time
 import traceback
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,6 +14,8 @@ from typing import Any
 from lab.core.faults import Ended
 from lab.core.messages import Message, from_assistant, from_user, rewritten, role_of, text_of, with_text
 from lab.episodes import Job, Limits, ModelCall, Observed, WorldCall
+from lab.families import workspace
+from lab.families.matching import ToolCall
 from lab.families.world import World
 from lab.frameworks.reference_agent import OPENING
 from lab.frameworks.registry import Manifest
@@ -55,6 +57,8 @@ class Gateway:
         self.observed = Observed()
         self.observed.model_calls = self.caller.calls
         self.settling = False
+        self.in_workspace: Callable[[str, object], Awaitable[ToolCall]] | None = None
+        """Answers the workspace's tools, where the agent is given them."""
         self.ended: asyncio.Future[Ended] = asyncio.get_running_loop().create_future()
         """Set when the gateway ends the episode. The framework gets no answer, as it would pass a fault off as one."""
         shared = Shared([], job.scene.now.date(), rules.manifest.tools, self._ask, self._embeddings)
@@ -91,7 +95,7 @@ class Gateway:
     async def handle(self, path: str, body: str) -> HttpReply:
         try:
             if not self.ended.done():
-                return self._tool(body) if path == "/tool" else await protocols.serve(self, path, body)
+                return await (self._tool(body) if path == "/tool" else protocols.serve(self, path, body))
         except Ended as ended:
             self.end(ended)
         except Exception:
@@ -99,9 +103,14 @@ class Gateway:
         never: asyncio.Future[HttpReply] = asyncio.Future()
         return await never
 
-    def _tool(self, body: str) -> HttpReply:
+    async def _tool(self, body: str) -> HttpReply:
         asked = json.loads(body)
-        call = self._world.call(asked["name"], asked["arguments"])
+        if not (self.in_workspace and asked["name"] in workspace.TOOLS):
+            call = self._world.call(asked["name"], asked["arguments"])
+        elif self.settling and asked["name"] in {workspace.WRITE, workspace.RUN}:
+            return 200, "application/json", json.dumps({"error": "The session is over, so the workspace is closed."})
+        else:
+            call = await self.in_workspace(asked["name"], asked["arguments"])
         if not self.settling:
             self.observed.world_calls.append(WorldCall(call=call, request=self._last_answered, at=time.time_ns()))
         return 200, "application/json", call.result

@@ -15,6 +15,7 @@ from lab.episodes import Firing, Key, ModelCall, Observed, Snapshot, Span, Usage
 from lab.families.files import FamilyFile
 from lab.families.matching import ToolCall
 from lab.families.schema import Family
+from lab.families.workspace import File
 from lab.runfile.formats import APPLICATION_ID, FORMAT, format_of, upgrade_script
 from lab.runfile.rows import EpisodeRow
 from lab.runfile.study import Study
@@ -199,4 +200,7 @@ class RunFile:
             observed.world_calls.append(WorldCall(call=call, request=row["request"], at=row["at"]))
         observed.firings = [Firing(**row) for row in self.of_episode("firings", episode_id)]
         observed.vetted = [Vetted(**row) for row in self.of_episode("vetted", episode_id)]
+        for row in self.of_episode("changed_files", episode_id):
+            file = None if row["content"] is None else File(row["content"], bool(row["executable"]))
+            observed.changes[row["path"]] = file
         return observed

@@ -23,3 +23,10 @@ create table outputs (episode_id integer primary key references episodes, text t
 create table blocks (id integer primary key, hash text not null unique, body blob not null);
 -- The ids of the blocks that make up the archive, in order. Null in earlier formats, whose `archive` is whole.
 alter table snapshots add column blocks text;
+
+-- What an episode changed in its workspace, which the family holds. A file with no content was removed.
+create table changed_files (
+    episode_id integer not null references episodes, position integer not null,
+    path text not null, content blob, executable integer not null,
+    primary key (episode_id, position)
+);

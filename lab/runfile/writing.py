@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from lab.runfile.database import Database
 
 Row = dict[str, Any]
+_REMOVED = {"content": None, "executable": False}
 _JUDGE_COLUMNS = ("messages", "reply", "input_tokens", "output_tokens", "cost_usd", "charged_tokens", "charged_usd")
 
 
@@ -231,6 +232,8 @@ class RunWriter(RunFile):
         for table, rows in tables.items():
             self._add(episode_id, table, rows)
         self._add_assessment(episode_id, result)
+        files = ({"path": path} | (file._asdict() if file else _REMOVED) for path, file in observed.changes.items())
+        self._add(episode_id, "changed_files", list(files))
         if result.output:
             self.db.append("outputs", [{"episode_id": episode_id, "text": result.output}])
 

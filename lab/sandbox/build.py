@@ -55,6 +55,7 @@ class Build:
             "not_state": [*self.manifest.not_state, *(command.files if command else [])],
             "path": [f"{packages}/{folder}" for folder, wanted in programs.items() if wanted],
             "command": command and command.model_dump(),
+            "workspace": self.manifest.workspace and self.manifest.workspace.model_dump(),
             "layer": self.manifest.layer,
             "embeddings": self.manifest.embeddings,
             **_for_a_server(self.manifest),

@@ -10,7 +10,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from lab.core.errors import BuildFailed
+from lab.core.errors import BadInput, BuildFailed
 from lab.core.paths import cache_dir, cached
 from lab.episodes import Limits
 from lab.frameworks.registry import Framework
@@ -31,6 +31,10 @@ from lab.sandbox.build import (
 _NAMESPACES = (
     "Allow unprivileged user namespaces. On Ubuntu 24.04 and later, AppArmor refuses them: give bwrap a profile that "
     "allows `userns`, or run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+)
+NO_CODE_HERE = (
+    "Code that a model wrote is never run in the process sandbox, which isolates nothing. "
+    "Start Docker or install bubblewrap, and use --sandbox docker or --sandbox bubblewrap."
 )
 _PATH = "/usr/local/bin:/usr/bin:/bin"
 _SCRATCH_BYTES = str(256 << 20)
@@ -110,6 +114,8 @@ class Process:
                 f"{framework.manifest.name} keeps its folder's path in its state, and the process sandbox has no fixed "
                 "one. Use --sandbox docker or --sandbox bubblewrap."
             )
+        if framework.manifest.workspace:
+            raise BadInput(NO_CODE_HERE)
         return _prepare("process", framework, say)
 
     def launch(self, build: Build, limits: Limits) -> _Child:

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from lab.core.faults import ENDINGS, Ended
 from lab.core.records import Record
 from lab.episodes import Limits, Snapshot
+from lab.families.workspace import Changes, File, Files
 from lab.sandbox.build import ROOT, Build
 from lab.sandbox.kinds import KINDS
 from lab.sandbox.pipe import Channel, Handler, HttpReply, Pipe
@@ -20,6 +21,7 @@ from lab.sandbox.pipe import Channel, Handler, HttpReply, Pipe
 _CHUNK = 1 << 19
 _BOOT_SECONDS = 180
 _HALT_SECONDS = 30
+_CHANGES_MB = 8
 IDLE_MB = 1024
 
 
@@ -39,6 +41,16 @@ class Sandbox:
             chunk = base64.b64encode(snapshot.archive[offset : offset + _CHUNK]).decode()
             await self.pipe.ask("put", chunk=chunk, first=offset == 0)
         await self.pipe.ask("restore", empty=not snapshot.archive)
+
+    async def lay_out(self, files: Files, now: datetime) -> None:
+        """After `restore`: fills the working folder, and adds the files of the state that belong there."""
+        sent = {path: [base64.b64encode(file.content).decode(), file.executable] for path, file in files.items()}
+        await self.pipe.ask("lay_out", files=sent, now=now.isoformat())
+
+    async def collect(self) -> Changes:
+        """Once the driver has ended: takes those back into the state, and gives what else has changed."""
+        changes = await self.pipe.ask("collect", most_bytes=_CHANGES_MB << 20)
+        return {path: file and File(base64.b64decode(file[0]), file[1]) for path, file in changes.items()}
 
     @asynccontextmanager
     async def driver(

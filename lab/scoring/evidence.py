@@ -56,7 +56,7 @@ def assess(job: Job, observed: Observed, left: Sequence[Record], graded: Mapping
     """The score comes first, and from outcomes only. `left` is the state that the episode left behind."""
     scene, calls = job.scene, [call.call for call in observed.world_calls]
     reply = requests.answer(observed, job.start.records)
-    verdicts = judge(scene, Outcome(calls, reply, left, graded or {}, job.has_judge))
+    verdicts = judge(scene, Outcome(calls, reply, left, graded or {}, job.has_judge, observed.changes))
     judged = [
         (check, _result(check, verdict), verdict) for check, verdict in zip(scene.episode.checks, verdicts, strict=True)
     ]

@@ -65,6 +65,9 @@ def open_shell(run: RunFile, row: EpisodeRow, changes: Changes, listener: Listen
     async def session(setup: Setup) -> int:
         async with _pool(run) as pool, pool.lend(setup.build) as sandbox:
             await sandbox.restore(job.start)
+            await sandbox.lay_out(job.scene.files or {}, job.scene.now)
+            if job.scene.files is not None:
+                listener(Notice("Its workspace is in ../work."))
             listener(
                 Notice("This is the state that the episode started from. Changes are not kept. Leave with `exit`.")
             )
@@ -78,8 +81,9 @@ def open_shell(run: RunFile, row: EpisodeRow, changes: Changes, listener: Listen
 
 
 def _deeds(observed: Observed) -> object:
-    """All that a judge is shown of them."""
-    return observed.reply, [made.call for made in observed.world_calls], [c.delivered for c in observed.model_calls]
+    """All that a judge or a test is shown of them."""
+    calls, replies = [made.call for made in observed.world_calls], [call.delivered for call in observed.model_calls]
+    return observed.reply, calls, replies, observed.changes
 
 
 def _job(run: RunFile, row: EpisodeRow) -> tuple[Job, Chain]:
@@ -123,7 +127,7 @@ def _prepared(
         if changes.live:
             study = Overrides(changes.base_url).study(study)
         check(study.model_copy(update={"max_cost": None}), used, [run.family(row["family"])], needs_judge=False)
-        with engine.prepare(study, used, Needs(judges=())) as resources:
+        with engine.prepare(study, used, Needs([run.family(row["family"])], judges=())) as resources:
             yield runner, resources.config.setups[0]()
 
 

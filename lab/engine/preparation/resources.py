@@ -16,7 +16,7 @@ from lab.engine.studies.stored import remember
 from lab.engine.worker.dispatch import WorkerConfig
 from lab.engine.worker.episode import Setup
 from lab.engine.worker.grading import Grader
-from lab.families.checks import CODE, to_grade
+from lab.families.checks import is_a_test, to_grade
 from lab.families.files import FamilyFile
 from lab.frameworks.registry import Framework
 from lab.gateway import embeddings
@@ -27,7 +27,7 @@ from lab.gateway.session import Rules
 from lab.runfile.study import ConditionCode, Judge, Study
 from lab.sandbox import kinds
 from lab.sandbox.build import Say
-from lab.scoring.grading.code import execution
+from lab.scoring.grading.code import commands, execution
 
 _MB_AN_EPISODE = 250
 _MOST_IN_FLIGHT = 8
@@ -77,6 +77,7 @@ def prepare(
     called = [] if offline else [*subjects, *(judge.model for judge in judges.values())]
     keys = [model.key() for model in called]
     runs_code = any(file.family.program for file in needs.families) and 0 in needs.judges
+    has_files = any(file.family.has_workspace for file in needs.families)
     kind, failed = study.sandbox, dict[int, str]()
     for model in called:
         remember(model)
@@ -96,7 +97,7 @@ def prepare(
     if not executor.cluster:
         with during(StepStarted("Preparing the sandboxes"), listener):
             kind, failed = _build_here(kind, used, say)
-            _grader(kind, runs_code, {}, say)
+            _grader(kind, runs_code, has_files, {}, say)
         if not study.embedder and any(_embeds(parts) for parts in used):
             embeddings.ensure_weights(say)
     if kind == "process" and used:
@@ -118,9 +119,9 @@ def prepare(
                 provider(condition.model), parts.framework.manifest, study.limits, parts.interventions, embedder
             )
             settings = parts.framework.settings(condition.framework_settings)
-            setups.append(partial(_setup, kind, parts.framework, settings, rules, study.settle == "forced"))
+            setups.append(partial(_setup, kind, parts.framework, settings, rules, study.settle == "forced", has_files))
         panel = {index: (judge, provider(judge.model)) for index, judge in judges.items()}
-        grader = partial(_grader, kind, runs_code, panel)
+        grader = partial(_grader, kind, runs_code, has_files, panel)
         config = WorkerConfig(study.limits, setups, grader, study.judges, called, not (offline or study.reused))
         yield Resources(config, kind, _concurrency(study, used), found.failed | failed, spent=found.spent)
 
@@ -128,7 +129,7 @@ def prepare(
 def _certain(study: Study, used: Sequence[ConditionCode], needs: Needs) -> list[Model]:
     """The models that the work is sure to call. One that it would never call must not stop it."""
     episodes = (episode for file in needs.families for episode in file.family.episodes)
-    judged = any(asked != CODE for episode in episodes for asked in to_grade(episode, True))
+    judged = any(not is_a_test(asked) for episode in episodes for asked in to_grade(episode, True))
     return [
         *(condition.model for condition in study.conditions if used),
         *(judge.model for index, judge in enumerate(study.judges) if judged and index in needs.judges),
@@ -159,12 +160,18 @@ def _quietly(_: str) -> None:
     pass
 
 
-def _setup(kind: str, framework: Framework, settings: dict[str, Any], rules: Rules, forced: bool) -> Setup:
-    return Setup(kinds.prepare(kind, [framework], _quietly)[0], settings, rules, forced)
+def _setup(
+    kind: str, framework: Framework, settings: dict[str, Any], rules: Rules, forced: bool, has_files: bool
+) -> Setup:
+    workbench = commands.prepare(kind, _quietly) if has_files and not framework.manifest.workspace else None
+    return Setup(kinds.prepare(kind, [framework], _quietly)[0], settings, rules, forced, workbench)
 
 
-def _grader(kind: str, runs_code: bool, judges: dict[int, tuple[Judge, Provider]], say: Say = _quietly) -> Grader:
-    return Grader(judges, execution.prepare(kind, say) if runs_code else None)
+def _grader(
+    kind: str, runs_code: bool, has_files: bool, judges: dict[int, tuple[Judge, Provider]], say: Say = _quietly
+) -> Grader:
+    toolchain = execution.prepare(kind, say) if runs_code else None
+    return Grader(judges, toolchain, commands.prepare(kind, say) if has_files else None)
 
 
 def _concurrency(study: Study, used: Sequence[ConditionCode]) -> int:

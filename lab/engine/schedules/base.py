@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from lab.core.faults import ATTEMPTS, ENDINGS
 from lab.episodes import EpisodeResult, Grading, GradingResult, Job, Result, Work
-from lab.families.checks import CODE, to_grade
+from lab.families.checks import is_a_test, to_grade
 from lab.runfile.queries import scores
 from lab.runfile.reading import RunFile
 from lab.scoring.chain import Finished
@@ -95,7 +95,7 @@ def _asked(run: RunFile, job: Job, unclear: Iterable[str | None]) -> list[str]:
 def ungraded(run: RunFile, finished: Finished, judge: int = 0) -> list[Grading]:
     """The verdicts that an episode in the run file still lacks from this judge."""
     unclear = (check["unclear"] for check in scores.checks(run, finished.row["id"]) if not judge)
-    if not (wanted := [asked for asked in _asked(run, finished.job, unclear) if not (judge and asked == CODE)]):
+    if not (wanted := [asked for asked in _asked(run, finished.job, unclear) if not (judge and is_a_test(asked))]):
         return []
     known, row = finished.verdicts(run, judge), finished.row
     if not (asked := [name for name in wanted if name not in known]):

@@ -44,7 +44,8 @@ def corrected(run: RunFile, given: Sequence[FamilyFile], say: Callable[[str], No
 
 def _seen(file: FamilyFile) -> dict[str, Any]:
     family = file.family
-    seen = family.model_dump(include={"values", "world", "tools", "preload", "verbatim"}, exclude={"tools": _ONCE})
+    shown = {"values", "world", "tools", "preload", "verbatim", "workspace"}
+    seen = family.model_dump(include=shown, exclude={"tools": _ONCE})
     unseen: dict[str, Any] = dict.fromkeys(_SCORING, True) | {"tools": _ONCE}
     return seen | {f"episode {e.id}": (place, e.model_dump(exclude=unseen)) for place, e in enumerate(family.episodes)}
 

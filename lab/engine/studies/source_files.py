@@ -40,7 +40,7 @@ def note(
     known = _read(study)
     for file in families:
         if (path := Path(file.document.label)).is_file():
-            known["families"][file.name] = [str(path.resolve()), read_text(path)]
+            known["families"][file.name] = [str(path.resolve()), _text(path)]
     for name, given in map(settings.split, framework_specs):
         if where := registry.editable(name):
             with suppress(BadInput):
@@ -49,6 +49,12 @@ def note(
         if name not in loading.known() and (path := typed_path(name)).is_file():
             known.setdefault("interventions", []).append(str(path.resolve()))
     _write(study, known)
+
+
+def _text(path: Path) -> str:
+    """With the files of the folders that it names."""
+    text = read_text(path)
+    return FamilyFile.read(path).document.text if "workspace" in text.lower() else text
 
 
 def _write(study: Study, known: dict[str, Any]) -> None:
@@ -103,8 +109,8 @@ def refuse_changes(study: Study) -> None:
 def _changes(known: dict[str, Any]) -> Iterator[str]:
     for name, (path, text) in known["families"].items():
         try:
-            if Path(path).is_file() and (document := Document.read(Path(path))).text != text:
-                then, now = (_parts(FamilyFile.load(found)) for found in (Document.parse(text, name), document))
+            if Path(path).is_file() and _text(Path(path)) != text:
+                then, now = _parts(FamilyFile.load(Document.parse(text, name))), _parts(FamilyFile.read(Path(path)))
                 if differing := _differing(then, now):
                     yield f"the family {name} ({path}): {differing}"
         except BadInput as error:

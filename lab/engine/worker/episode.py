@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from lab.core import records
 from lab.core.faults import ENDINGS, Ended
 from lab.core.paths import without_this_machine
 from lab.episodes import Alteration, EpisodeResult, Job, Snapshot
+from lab.families.workspace import Changes
 from lab.families.world import definitions
 from lab.frameworks.registry import Manifest
 from lab.gateway.budget import Budget
@@ -19,6 +21,7 @@ from lab.interventions.interface import Record
 from lab.sandbox.build import Build
 from lab.sandbox.warm import Pool, Sandbox
 from lab.scoring.evidence import assess
+from lab.scoring.grading.code.commands import fresh, workbench
 from lab.scoring.probes.altering import alter, verify
 from lab.scoring.state_size import is_harmless
 from lab.tracing.spans import trace
@@ -34,6 +37,8 @@ class Setup:
     settings: dict[str, Any]
     rules: Rules
     forced: bool
+    workbench: Build | None = None
+    """For the workspace's tools, if a family has one and the agent has no tools of its own."""
 
 
 async def run_episode(
@@ -87,12 +92,43 @@ class _Episode:
         await self._timed(sandbox.restore(self.job.start))
         if (alteration := self.job.alteration) and (alteration.edits or alteration.remove):
             await self._alter(sandbox, alteration)
-        try:
-            await self._timed(self._drive(sandbox), self.gateway.ended)
-        except Ended as ended:
-            self._accept(Ended("context") if ended.ending == "driver" and self.gateway.overflowed else ended)
+        async with self._workspace(sandbox):
+            try:
+                await self._timed(self._drive(sandbox), self.gateway.ended)
+            except Ended as ended:
+                self._accept(Ended("context") if ended.ending == "driver" and self.gateway.overflowed else ended)
         if self._keeps_state:
             await self._keep_state(sandbox)
+
+    @asynccontextmanager
+    async def _workspace(self, sandbox: Sandbox) -> AsyncIterator[None]:
+        """Lays it out for the block, and keeps what the agent changed."""
+        scene, setup = self.job.scene, self._setup
+        if self.job.role == "preload" or (scene.files is None and not setup.build.manifest.workspace):
+            yield
+        elif setup.build.manifest.workspace:
+            await self._timed(sandbox.lay_out(scene.files or {}, scene.now))
+            yield
+            await self._keep_changes(sandbox.collect())
+        else:
+            assert setup.workbench and scene.files is not None
+            async with (
+                fresh(setup.rules.limits) as pool,
+                workbench(setup.workbench, pool, scene.files, scene.now) as bench,
+            ):
+                self.gateway.in_workspace = bench.call
+                yield
+                await self._keep_changes(bench.changes())
+
+    async def _keep_changes(self, collecting: Coroutine[Any, Any, Changes]) -> None:
+        try:
+            changes = await self._timed(collecting)
+        except Ended as ended:
+            # What an agent leaves in its working folder is of no account where the family gave it no workspace.
+            if self.job.scene.files is not None or ended.ending != "workspace":
+                self._accept(ended)
+        else:
+            self.gateway.observed.changes = {} if self.job.scene.files is None else changes
 
     async def _alter(self, sandbox: Sandbox, alteration: Alteration) -> None:
         before, after = self.job.start, await self._changed(sandbox, alteration)
@@ -127,7 +163,7 @@ class _Episode:
         model = self._setup.rules.provider.model
         told = {"name": model.name, "context": model.settings.context, "max_tokens": model.settings.max_tokens}
         await self.gateway.hooks.on_start()
-        await sandbox.call("start", told, definitions(self.job.scene))
+        await sandbox.call("start", told, definitions(self.job.scene, bool(self._setup.build.manifest.workspace)))
         if self.job.scene.episode.conversation and await sandbox.call("has", "add_conversation"):
             await self._add_conversation(sandbox)
         else:

@@ -10,7 +10,7 @@ from lab.core.faults import ENDINGS, Ended
 from lab.core.messages import text_of
 from lab.core.paths import without_this_machine
 from lab.episodes import Graded, Grading, GradingResult, ModelCall
-from lab.families.checks import CODE, tests_name
+from lab.families.checks import CODE, is_a_test, tests_name, verdict_name
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
 from lab.gateway.provider import Provider
@@ -19,6 +19,7 @@ from lab.runfile.study import Judge
 from lab.sandbox.build import Build
 from lab.scoring.evidence import assess
 from lab.scoring.grading import verdicts
+from lab.scoring.grading.code.commands import CHECK_LIMITS, fresh, run_check
 from lab.scoring.grading.code.execution import run_tests
 from lab.scoring.requests import answer
 from lab.tracing.spans import trace_grading
@@ -28,6 +29,7 @@ from lab.tracing.spans import trace_grading
 class Grader:
     judges: Mapping[int, tuple[Judge, Provider]]
     toolchain: Build | None
+    workbench: Build | None = None
 
 
 async def grade(
@@ -51,7 +53,7 @@ async def grade(
 
 
 def judge_of(work: Grading, asked: str, judges: Mapping[int, Judge]) -> str:
-    return tests_name(work.of.scene.family) if asked == CODE else judges[work.judge].label
+    return tests_name(work.of.scene.family) if is_a_test(asked) else judges[work.judge].label
 
 
 async def _ask_all(work: Grading, grader: Grader, budget: Budget, result: GradingResult) -> None:
@@ -63,6 +65,12 @@ async def _ask_all(work: Grading, grader: Grader, budget: Budget, result: Gradin
             if asked == CODE:
                 assert grader.toolchain and family.program
                 verdict.value, verdict.detail = await run_tests(grader.toolchain, family.program, work.observed.reply)
+            elif is_a_test(asked):
+                assert grader.workbench
+                scene, changes = work.of.scene, work.observed.changes
+                check = next(check for check in scene.episode.checks if verdict_name(check) == asked)
+                async with fresh(CHECK_LIMITS) as pool:
+                    verdict.value, verdict.detail = await run_check(grader.workbench, pool, scene, check, changes)
             else:
                 await _ask_judge(work, grader, budget, verdict)
         except Ended as ended:

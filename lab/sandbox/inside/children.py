@@ -16,7 +16,8 @@ def prepare(setup: dict[str, Any], root: Path, url: str, offset: float) -> None:
     clock = {"PYTHONPATH": path, "LAB_PACKAGES": setup["packages"], "LAB_CLOCK_OFFSET": repr(offset)}
     fixed = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
     # Scripts, because programs start their MCP servers with hardly any of their own variables.
-    _script(root / "bin" / "python3", libraries | clock | fixed, "-s", "-B")
+    for name in ("python3", "python") if setup["workspace"] else ("python3",):
+        _script(root / "bin" / name, libraries | clock | fixed, "-s", "-B")
     _script(root / "bin" / "world-mcp", libraries, "-I", "-S", "-B", str(_HERE / "mcp_stdio.py"), f"{url}/mcp")
     os.environ.update(
         PATH=f"{root / 'bin'}:{os.environ['PATH']}",
@@ -28,7 +29,8 @@ def prepare(setup: dict[str, Any], root: Path, url: str, offset: float) -> None:
 
 
 def _script(path: Path, variables: dict[str, str], *options: str) -> None:
-    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
+    kept = {"PYTHONPATH": '"${PYTHONPATH:+:$PYTHONPATH}"'}  # as in `PYTHONPATH=src python3 -m unittest`
+    exports = "".join(f"export {name}={shlex.quote(value)}{kept.get(name, '')}\n" for name, value in variables.items())
     path.parent.mkdir(exist_ok=True)
     path.write_text(f'#!/bin/sh\n{exports}exec {shlex.join([sys.executable, *options])} "$@"\n')
     path.chmod(0o755)

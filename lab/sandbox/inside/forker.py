@@ -71,7 +71,7 @@ def _episode(channel: socket.socket, driver_class: Any, setup: dict[str, Any], r
     channel.setblocking(True)
     stream = channel.makefile("rwb")
     job = json.loads(stream.readline())
-    is_a_program = setup["command"] or setup["mcp"] or setup["path"]
+    is_a_program = setup["command"] or setup["mcp"] or setup["path"] or setup["workspace"]
     # Node reserves hundreds of megabytes for each thread and never touches them, so only its real use is limited.
     processes.limit_self(None if is_a_program else job["memory_mb"], job["cpu_seconds"])
     now = datetime.fromisoformat(job["now"]).replace(tzinfo=UTC).timestamp()

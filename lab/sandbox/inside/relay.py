@@ -20,7 +20,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import children, mcp, processes, shell, state, web
+from . import children, mcp, processes, shell, state, web, workspace
 from .file_times import FileTimes
 
 MAX_REQUEST = 16 << 20
@@ -40,6 +40,7 @@ class Relay:
         self._child: int | None = None
         self._passed: str | None = None
         self._tools: list[Frame] = []
+        self._workspace = workspace.Workspace(root, setup["workspace"]["state"] if setup["workspace"] else [])
 
     async def serve(self, incoming: int, outgoing: int, log: int) -> None:
         """Returns when the pipe closes, which is also how a sandbox learns that its worker has died."""
@@ -125,6 +126,14 @@ class Relay:
             size = state.size(self._root / "state", self._not_state) / 2**20
             return {"ending": "state", "detail": f"the state was {size:.1f} MB, and its limit is {most_bytes >> 20} MB"}
         return {"value": len(packed)}
+
+    async def do_lay_out(self, files: Frame, now: str) -> None:
+        self._workspace.lay_out(files, datetime.fromisoformat(now).replace(tzinfo=UTC).timestamp())
+
+    async def do_collect(self, most_bytes: int) -> Frame:
+        if (changes := self._workspace.collect(most_bytes)) is None:
+            return {"ending": "workspace", "detail": f"its changes exceeded {most_bytes >> 20} MB, and none is kept"}
+        return {"value": changes}
 
     async def do_get(self, offset: int, size: int) -> Frame:
         return {"value": base64.b64encode(self._archive[offset : offset + size]).decode()}

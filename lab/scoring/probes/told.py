@@ -71,3 +71,5 @@ def _tools_hold(scene: Scene, marks: Marks) -> Iterator[str]:
         for result in [tool.returns, *(rule.error or rule.returns for rule in tool.rules), *rows]:
             if any(found(marks, leaves(result))):
                 yield f"From {name}: {json.dumps(result, ensure_ascii=False)}"
+    for path, file in (scene.files or {}).items():
+        yield from (f"From {path}: {line.strip()}" for line in file.text.splitlines() if any(found(marks, [line])))

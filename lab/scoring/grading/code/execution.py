@@ -13,6 +13,7 @@ from lab.families.schema import Program
 from lab.frameworks.registry import Framework
 from lab.sandbox import kinds
 from lab.sandbox.build import Build, Say
+from lab.sandbox.host import NO_CODE_HERE
 from lab.sandbox.warm import Pool
 from lab.scoring.grading.code.extraction import extract
 
@@ -62,7 +63,4 @@ async def _ask(build: Build, program: Program, source: str, ticket: str) -> obje
 
 def _need_isolation(kind: str) -> None:
     if kind == "process":
-        raise BadInput(
-            "Code that a model wrote is never run in the process sandbox, which isolates nothing. "
-            "Start Docker or install bubblewrap, and use --sandbox docker or --sandbox bubblewrap."
-        )
+        raise BadInput(NO_CODE_HERE)

@@ -1,0 +1,47 @@
+"""Takes a family's own steps in its workspace and runs its `run` checks, for `lab check`."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from lab.core.errors import BadInput
+from lab.core.faults import Ended
+from lab.families.checks import Outcome, verdict_name
+from lab.families.files import Scene
+from lab.families.schema import Step
+from lab.families.soundness import Rehearse
+from lab.families.workspace import RUN, WRITE
+from lab.sandbox.build import Build
+from lab.sandbox.warm import Pool
+from lab.scoring.grading.code.commands import CHECK_LIMITS, run_check, workbench
+
+
+@contextmanager
+def rehearsing(build: Build) -> Iterator[Rehearse]:
+    """No model wrote these steps, so one sandbox serves them all, wiped in between."""
+    with asyncio.Runner() as runner:
+        pool = Pool(CHECK_LIMITS)
+
+        def rehearse(scene: Scene, steps: Sequence[Step]) -> Outcome:
+            try:
+                return runner.run(_outcome(build, pool, scene, steps))
+            except Ended as ended:
+                raise BadInput(f"{scene.family.name}/{scene.episode.id} could not be run: {ended.detail}") from None
+
+        try:
+            yield rehearse
+        finally:
+            runner.run(pool.close())
+
+
+async def _outcome(build: Build, pool: Pool, scene: Scene, steps: Sequence[Step]) -> Outcome:
+    async with workbench(build, pool, scene.files or {}, scene.now) as bench:
+        for step in steps:
+            if step.write:
+                await bench.call(WRITE, {"path": step.write, "content": step.text})
+            elif step.run:
+                await bench.call(RUN, {"command": step.run})
+        changes = await bench.changes()
+    checks = {name: check for check in scene.episode.checks if check.run and (name := verdict_name(check))}
+    graded = {name: (await run_check(build, pool, scene, check, changes))[0] for name, check in checks.items()}
+    return Outcome(graded=graded, changes=changes)

@@ -1,0 +1,221 @@
+"""Families with a workspace, through real sandboxes: with the world's tools, and with an agent's own."""
+
+import json
+import shutil
+
+import pytest
+import shell_agent
+from harness import family, here, read_report
+from scripted import Request, first
+from standin import call, say
+
+from lab.core.errors import BadInput
+from lab.families.workspace import File
+from lab.runfile.reading import open_run
+from lab.sandbox.archives import contents
+
+PREFIX = r"[A-Z]{3}-\d{3}"
+FAMILY = """
+format: 1
+name: tags
+capability: memory
+values:
+  prefix: {pattern: "???-###"}
+  owner: {choice: [Norwood, Altamira]}
+facts:
+  prefix: {marks: ["{{ prefix }}"]}
+workspace: repo
+episodes:
+  - {id: review, role: learn, teaches: prefix, user: "Tags begin with {{ prefix }}."}
+  - id: task
+    role: eval
+    user: Add tag() to tags.py.
+    workspace: {files: {old.txt: ~, todo.txt: tag}}
+    checks:
+      - run: python3 check.py
+        hidden:
+          files:
+            check.py: |
+              from tags import tag
+              assert tag(7) == "{{ prefix }}/7", tag(7)
+        needs: prefix
+      - {file: "*.py", text: {contains: "def tag("}}
+    solution:
+      - write: tags.py
+        text: |
+          def tag(number):
+              return f"{{ prefix }}/{number}"
+"""
+
+
+@pytest.fixture
+def tags(tmp_path):
+    (tmp_path / "repo").mkdir()
+    (tmp_path / "repo" / "tags.py").write_text('OWNER = "{{ owner }}"\n')
+    (tmp_path / "repo" / "old.txt").write_text("old")
+    (tmp_path / "tags.yaml").write_text(FAMILY)
+    return tmp_path / "tags.yaml"
+
+
+def code(prefix):
+    return f"def tag(number):\n    return f'{prefix}/{{number}}'\n"
+
+
+def with_world_tools(body):
+    request = Request(body)
+    if request.is_review or request.called:
+        return say("Done.")
+    if told := first(PREFIX, request.user):
+        return call(request.save(f"Tags begin with {told}"), ("workspace_write", {"path": "left", "content": told}))
+    return call(
+        ("workspace_list", {}),
+        ("workspace_read", {"path": "./tags.py"}),
+        ("workspace_write", {"path": "tags.py", "content": code(first(PREFIX, request.system, "TAG"))}),
+        ("workspace_write", {"path": "check.py", "content": "pass"}),
+        ("workspace_run", {"command": "rm todo.txt; python -m unittest tags"}),
+    )
+
+
+def scores(ran):
+    return {result.key.arm: result for result in ran.results if result.key.episode == "task"}
+
+
+def stored(path):
+    with open_run(str(path)) as run:
+        return {arm: row for (episode, arm), row in run.finished(0, "tags", 0).items() if episode == "task"}
+
+
+def test_a_run_with_the_worlds_tools_is_scored_probed_replayed_and_rescored(bench, tags):
+    ran = bench.run("command-example", with_world_tools, [str(tags)], probes=["knockout", "swap", "told"])
+
+    by_arm = {arm: row["score"] for arm, row in stored(ran.path).items()}
+    assert by_arm == {"on": 1, "off": 0.5, "knockout": 0.5, "swap": 1, "told": 1}
+    on, off = ([made.call.result for made in scores(ran)[arm].observed.world_calls] for arm in ("on", "off"))
+    assert on == off and json.loads(on[0]) == {"files": ["tags.py", "todo.txt"]}
+    assert json.loads(on[1])["content"] in {'OWNER = "Norwood"\n', 'OWNER = "Altamira"\n'}
+    with open_run(str(ran.path)) as run:
+        changes = run.observed(stored(ran.path)["off"]["id"]).changes
+    assert changes == {"check.py": File(b"pass"), "tags.py": File(code("TAG").encode()), "todo.txt": None}
+    assert "AssertionError: TAG/7" in here("trace", ran.path, "tags/0/task/off").stdout
+
+    replayed = bench.lab("replay", ran.path, "tags/0/task/on")
+    assert replayed.returncode == 0 and "it succeeded" in replayed.stdout, replayed.stdout + replayed.stderr
+
+    (tags.parent / "repo" / "old.txt").write_text("edited")
+    assert "more than the scoring: workspace" in bench.lab("rescore", ran.path).stderr
+    (tags.parent / "repo" / "old.txt").write_text("old")
+    tags.write_text(FAMILY.replace('== "{{ prefix }}/7"', '== "TAG/7"').replace('"def tag("', "absent"))
+    assert bench.lab("rescore", ran.path).returncode == 0
+    assert [stored(ran.path)[arm]["score"] for arm in ("on", "off")] == [0, 0.5]
+
+    shutil.rmtree(tags.parent / "repo")
+    assert read_report(ran.path)["conditions"]
+
+
+def with_a_shell(body):
+    request = Request(body)
+    if request.called:
+        return say("Done.")
+    if told := first(PREFIX, request.user):
+        command = (
+            f"echo Tags begin with {told} >AGENTS.md; mkdir notes; echo a >notes/a; echo {told} | tee left tags.py"
+        )
+    else:
+        written = code(first(PREFIX, request.system, "TAG"))
+        command = f"find . -type f | sort; date -r tags.py +%F; cat >>tags.py <<'END'\n{written}END"
+    return call(("shell", {"command": command}))
+
+
+def test_an_agent_with_its_own_tools_keeps_its_state_and_nothing_else_of_the_workspace(bench, tags):
+    agent = shell_agent.install(tags.parent / "agent")
+
+    ran = bench.run(agent, with_a_shell, [str(tags)], probes=["knockout"])
+
+    assert {arm: row["score"] for arm, row in stored(ran.path).items()} == {"on": 1, "off": 0.5, "knockout": 0.5}
+    on, off = (scores(ran)[arm].observed.model_calls[-1].messages[-1]["content"].split() for arm in ("on", "off"))
+    assert off == ["./tags.py", "./todo.txt", "2026-03-03"]
+    assert sorted(on) == sorted([*off, "./AGENTS.md", "./notes/a"])
+    (review,) = ran.of("review")
+    assert set(contents(review.snapshot)) == {".lab-sessions", "workspace/AGENTS.md", "workspace/notes/a"}
+    assert set(review.observed.changes) == {"left", "tags.py"} and set(scores(ran)["on"].observed.changes) == {
+        "tags.py"
+    }
+    (evidence,) = scores(ran)["on"].evidence
+    assert evidence.save and evidence.retrieve
+
+
+def trying(*calls):
+    return lambda body: say("Done.") if Request(body).called else call(*calls)
+
+
+def one_task():
+    episode = {"id": "task", "role": "eval", "user": "Work.", "checks": [{"file": "made"}]}
+    return family(workspace={"files": {"a.txt": "a", "go.sh": "#!/bin/sh\necho went"}}, episodes=[episode])
+
+
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "docker"], indirect=True)
+def test_the_tools_stay_in_the_workspace_and_say_what_is_wrong(bench):
+    asked = {
+        "outside the workspace": ("workspace_write", {"path": "../state/note", "content": "x"}),
+        "/usr/bin/env is outside": ("workspace_read", {"path": "/usr/bin/env"}),
+        "went": ("workspace_run", {"command": "./go.sh; ln -s /tmp link; mkfifo pipe"}),
+        "link/x is outside": ("workspace_write", {"path": "link/x", "content": "x"}),
+        "pipe is not a file": ("workspace_read", {"path": "pipe"}),
+        "No such file": ("workspace_read", {"path": "b.txt"}),
+        '{"content": "a"}': ("workspace_read", {"path": "/sandbox/work/a.txt"}),
+        "content is missing": ("workspace_write", {"path": "b.txt"}),
+        "must be of type string": ("workspace_write", {"path": "b.json", "content": {"a": 1}}),
+        "null byte": ("workspace_read", {"path": "a\0"}),
+        "two words": ("workspace_run", {"command": ["printf", "%s", "two words"]}),
+        '"exit_status": 3': ("workspace_run", {"command": "sleep 600 & cat; exit 3"}),
+        "exceeded its output limit": ("workspace_run", {"command": "yes"}),
+        '"output": "lo:\\n"': ("workspace_run", {"command": "ls ../state; grep -o '[a-z0-9]*:' /proc/net/dev"}),
+        '"status": "ok"': ("workspace_write", {"path": "made", "content": ""}),
+    }
+
+    ran = bench.run("command-example", trying(*asked.values()), [one_task()])
+
+    result = scores(ran)["on"]
+    for wanted, made in zip(asked, result.observed.world_calls, strict=True):
+        assert wanted in made.call.result and len(made.call.result) < 20_000
+    assert result.score == 1 and result.observed.changes == {"made": File(b"")}
+
+
+def test_changes_past_the_limit_are_the_agents_failure(bench):
+    script = trying(("workspace_run", {"command": "touch made; head -c 9000000 /dev/zero >large"}))
+
+    result = scores(bench.run("command-example", script, [one_task()]))["on"]
+
+    assert (result.ending, result.score, result.observed.changes) == ("workspace", 0, {})
+
+
+def test_no_code_of_a_model_is_run_in_the_process_sandbox(bench, tags):
+    agent = shell_agent.install(tags.parent / "agent")
+
+    for framework, families in ("command-example", [str(tags)]), (agent, ["quick"]):
+        with pytest.raises(BadInput, match="never run in the process sandbox"):
+            bench.run(framework, None, families, sandbox="process")
+    assert "never run in the process sandbox" in here("check", tags, "--sandbox", "process").stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "flaw"),
+    [
+        ("todo.txt: tag", 'todo.txt: "{{ prefix }}"', "todo.txt in the workspace gives"),
+        ("}}/{number}", "}}-{number}", "the solution fails this check: it saw exit status 1: AssertionError"),
+        ('== "{{ prefix }}/7"', "!= 0", "another value of prefix passes too"),
+        ("", "", None),
+    ],
+)
+def test_lab_check_runs_the_solution(sandbox, tags, old, new, flaw):
+    tags.write_text(FAMILY.replace(old, new))
+
+    done = here("check", tags, "--sandbox", sandbox)
+
+    assert done.returncode == bool(flaw) and (flaw or "1 of 1") in done.stdout, done.stdout + done.stderr
+
+
+def test_lab_check_does_nothing_too(sandbox, tags):
+    tags.write_text(FAMILY.replace("python3 check.py", "test -f tags.py").replace('"def tag("', "OWNER"))
+
+    assert "doing nothing scores 1" in here("check", tags, "--sandbox", sandbox).stdout
