@@ -137,6 +137,29 @@ class OwnWorkspace(Form):
     """Patterns of the paths there that are its memory. The state's folder keeps them under `workspace/`."""
 
 
+class Service(Form):
+    """A server that runs beside the framework. docs/services.md lists the placeholders."""
+
+    command: list[str] = Field(min_length=1)
+    """Its arguments. It stays in the foreground."""
+    setup: list[str] = []
+    """The arguments of a program that runs before it, when the state is empty."""
+    port: int | None = Field(None, ge=1024, le=65535)
+    """It is ready once this takes a connection."""
+    ready: list[str] = []
+    """The arguments of a program that succeeds once it is ready."""
+    env: dict[str, str] = {}
+    stop_signal: Literal["SIGTERM", "SIGINT", "SIGQUIT", "SIGHUP"] = "SIGTERM"
+    timeout_seconds: float = Field(60, gt=0, le=600)
+    """For each of setting up, becoming ready and stopping."""
+
+    @model_validator(mode="after")
+    def _says_when_it_is_ready(self) -> Self:
+        if not self.port and not self.ready:
+            raise problem("say how to tell that the service is ready: give its `port`, or a `ready` command.")
+        return self
+
+
 class Manifest(Form):
     format: int = Field(ge=1, le=1)
     name: Name
@@ -152,6 +175,7 @@ class Manifest(Form):
     command: Command | None = None
     mcp: Server | None = None
     workspace: OwnWorkspace | None = None
+    services: dict[Name, Service] = {}
     env: dict[str, str] = {}
     """Variables that are set before the driver is imported. `{state}` is the state's folder."""
     not_state: Many[str] = []
@@ -200,9 +224,13 @@ class Manifest(Form):
         copy._layer = True
         return copy
 
+    @property
+    def service_seconds(self) -> float:
+        return sum(service.timeout_seconds for service in self.services.values())
+
     def wall_seconds(self, limit: float) -> float:
         """With the time for starting it, which a busy machine stretches several times over."""
-        return limit + 3 * self.start_seconds
+        return limit + 3 * (self.start_seconds + self.service_seconds)
 
     @model_validator(mode="after")
     def _has_one_route(self) -> Self:
@@ -210,7 +238,7 @@ class Manifest(Form):
             raise problem("it has both `command`, for an agent, and `mcp`, for a memory. Keep one.", "mcp")
         # Otherwise it would forget all between sessions, and that would be its score.
         told = [*self.mcp.command, *self.mcp.env.values(), *self.env.values()] if self.mcp else []
-        if self.mcp and not self.mcp.state and not any("{state}" in text for text in told):
+        if self.mcp and not self.mcp.state and not self.services and not any("{state}" in text for text in told):
             raise problem("say where its state is: put {state} in `command` or `env`, or give `state`.", "mcp")
         return self
 

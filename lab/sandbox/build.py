@@ -51,6 +51,7 @@ class Build:
             "remove_root": root != ROOT,
             "packages": packages,
             "driver": f"{bundle}/driver",
+            "services": {name: service.model_dump() for name, service in self.manifest.services.items()},
             "env": self.manifest.env,
             "not_state": [*self.manifest.not_state, *(command.files if command else [])],
             "path": [f"{packages}/{folder}" for folder, wanted in programs.items() if wanted],

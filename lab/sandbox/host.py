@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lab.core.errors import BadInput, BuildFailed
+from lab.core.messages import address
 from lab.core.paths import cache_dir, cached
 from lab.episodes import Limits
 from lab.frameworks.registry import Framework
@@ -37,6 +38,11 @@ NO_CODE_HERE = (
     "Start Docker or install bubblewrap, and use --sandbox docker or --sandbox bubblewrap."
 )
 _PATH = "/usr/local/bin:/usr/bin:/bin"
+_NAMES = {
+    "passwd": "nobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n",
+    "group": "nogroup:x:65534:\n",
+    "hosts": "127.0.0.1 localhost sandbox\n",
+}
 _SCRATCH_BYTES = str(256 << 20)
 
 
@@ -82,6 +88,17 @@ def _python() -> Path:
     return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
 
 
+def _names() -> list[str]:
+    """Mounts that name the user and `localhost`, as an image does. Postgres will not run as a user with no name."""
+
+    def fill(folder: Path) -> None:
+        for name, text in _NAMES.items():
+            (folder / name).write_text(text)
+
+    folder = cached(cache_dir() / "names" / address(_NAMES), fill)
+    return [part for name in _NAMES for part in ("--ro-bind", str(folder / name), f"/etc/{name}")]
+
+
 def _prepare(kind: str, framework: Framework, say: Say) -> Build:
     programs = framework.manifest.programs
     if missing := [name for name in programs if not shutil.which(name, path=_PATH)]:
@@ -109,6 +126,11 @@ class Process:
         return None
 
     def prepare(self, framework: Framework, say: Say) -> Build:
+        if framework.manifest.services:
+            raise BuildFailed(
+                f"{framework.manifest.name} has `services`, and in the process sandbox its episodes would share their "
+                "ports with each other and with this machine. Use --sandbox docker or --sandbox bubblewrap."
+            )
         if framework.manifest.absolute_paths:
             raise BuildFailed(
                 f"{framework.manifest.name} keeps its folder's path in its state, and the process sandbox has no fixed "
@@ -139,7 +161,7 @@ class Bubblewrap:
 
     def launch(self, build: Build, limits: Limits) -> _Child:
         mounts = ["--ro-bind", build.environment, PACKAGES, "--ro-bind", str(build.bundle), BUNDLE]
-        command, python = self._walls(mounts)
+        command, python = self._walls(mounts + (_names() if build.manifest.services else []))
         return _Child([*command, *build.command(python)], {}, ROOT)
 
     def _walls(self, mounts: list[str]) -> tuple[list[str], str]:

@@ -11,18 +11,19 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from typing import Any
 
 from lab.core.faults import Ended
 from lab.sandbox.warm import Sandbox
 
 
-async def interact(sandbox: Sandbox, now: datetime) -> int:
+async def interact(sandbox: Sandbox, settings: dict[str, Any], now: datetime) -> int:
     """Returns the shell's exit status. The sandbox is of no further use."""
     is_terminal, loop = sys.stdin.isatty(), asyncio.get_running_loop()
     size = list(termios.tcgetwinsize(sys.stdin)) if is_terminal else None
     sandbox.pipe.on_output = _show
     term = os.environ.get("TERM", "dumb")
-    shell = asyncio.create_task(sandbox.pipe.ask("shell", now=now.isoformat(), size=size, term=term))
+    shell = asyncio.create_task(sandbox.pipe.ask("shell", now=now.isoformat(), settings=settings, size=size, term=term))
 
     def pass_on_keys() -> None:
         with suppress(OSError, RuntimeError, Ended, CancelledError):

@@ -26,14 +26,15 @@ IDLE_MB = 1024
 
 
 class Sandbox:
-    def __init__(self, channel: Channel, limits: Limits) -> None:
+    def __init__(self, channel: Channel, limits: Limits, stop_seconds: float = 0) -> None:
+        """`stop_seconds` is the longest that its services may take to stop."""
         self.pipe = Pipe(channel)
         self.idle_mb = 0.0
         """The memory that it holds between episodes."""
         self.output = ""
         """The end of what the last driver printed."""
         self._root = channel.root
-        self._limits = limits
+        self._limits, self._halt_seconds = limits, _HALT_SECONDS + stop_seconds
 
     async def restore(self, snapshot: Snapshot) -> None:
         """Wipes everything writable, and leaves this snapshot as the state."""
@@ -56,7 +57,7 @@ class Sandbox:
     async def driver(
         self, settings: dict[str, Any], now: datetime, handler: Handler | None = None
     ) -> AsyncIterator[None]:
-        """A fresh process with a driver in it, for `call`. Afterwards no process of it is left."""
+        """A fresh process with a driver in it, for `call`, and its services. Afterwards no process of it is left."""
 
         async def handle(path: str, body: str) -> HttpReply:
             # A `process` sandbox has a folder of its own, which would make the prompts of a pair differ.
@@ -71,9 +72,8 @@ class Sandbox:
         finally:
             await self.pipe.stop_answering()
             try:
-                self.output = str(await asyncio.wait_for(self.pipe.ask("halt"), _HALT_SECONDS)).replace(
-                    self._root, ROOT
-                )
+                output = await asyncio.wait_for(self.pipe.ask("halt"), self._halt_seconds)
+                self.output = str(output).replace(self._root, ROOT)
             except (TimeoutError, Ended):
                 self.pipe.broken = self.pipe.broken or "The episode's processes could not be stopped."
 
@@ -150,7 +150,7 @@ class Pool:
                 channel = await asyncio.to_thread(KINDS[build.kind].launch, build, limits)
             except Exception as error:
                 raise Ended("sandbox", f"The sandbox did not start: {error}") from None
-            sandbox = Sandbox(channel, limits)
+            sandbox = Sandbox(channel, limits, build.manifest.service_seconds)
             sandbox.pipe.on_output = self._on_output
             try:
                 sandbox.idle_mb = await asyncio.wait_for(sandbox.pipe.ask("ready"), _BOOT_SECONDS)

@@ -2,7 +2,7 @@
 
 import asyncio
 import base64
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -40,13 +40,13 @@ class ObservedPool(Pool):
     async def lend(self, build: Build) -> AsyncIterator[Sandbox]:
         self.noticed = SideEffects()
         async with super().lend(build) as sandbox:
-            yield _ObservedSandbox(sandbox, self.noticed, self._lists)
+            yield _ObservedSandbox(sandbox, self.noticed, self._lists, bool(build.manifest.services))
 
 
 class _ObservedSandbox(Sandbox):
-    def __init__(self, sandbox: Sandbox, noticed: SideEffects, lists: bool) -> None:
+    def __init__(self, sandbox: Sandbox, noticed: SideEffects, lists: bool, has_services: bool) -> None:
         vars(self).update(vars(sandbox))
-        self._noticed, self._lists = noticed, lists
+        self._noticed, self._lists, self._has_services = noticed, lists, has_services
         self._asked = self._answered = 0
 
     @asynccontextmanager
@@ -71,9 +71,9 @@ class _ObservedSandbox(Sandbox):
     async def call(self, method: str, *arguments: Any) -> Any:
         value = await super().call(method, *arguments)
         if method == "settle":
-            answered, before = self._answered, await self._files()
+            answered, before = self._answered, await self._held()
             await asyncio.sleep(_QUIET_SECONDS)
-            after = await self._files()
+            after = await self._held()
             late = [f"changed {name}" for name in sorted(before | after) if before.get(name) != after.get(name)]
             self._noticed.after_settle = late + (["was calling the gateway"] if self._asked > answered else [])
         return value
@@ -85,6 +85,9 @@ class _ObservedSandbox(Sandbox):
                 self._noticed.listed = listed if isinstance(listed, list) else []
         return await super().snapshot(settings, now, edited)
 
-    async def _files(self) -> dict[str, bytes]:
+    async def _held(self) -> Mapping[str, object]:
+        """A server writes its files when it likes, and is stopped before a snapshot. So there the records count."""
+        if self._has_services:
+            return {"its records": await self.call("records")} if self._lists else {}
         size = await self.pipe.ask("pack", most_bytes=self._limits.state_mb << 20)
         return contents(Snapshot(archive=base64.b64decode(await self.pipe.ask("get", offset=0, size=size))))

@@ -71,7 +71,7 @@ def open_shell(run: RunFile, row: EpisodeRow, changes: Changes, listener: Listen
             listener(
                 Notice("This is the state that the episode started from. Changes are not kept. Leave with `exit`.")
             )
-            return await shell.interact(sandbox, job.scene.now)
+            return await shell.interact(sandbox, setup.settings, job.scene.now)
 
     with _prepared(run, row, changes, listener) as (runner, setup):
         try:

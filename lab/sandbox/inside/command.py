@@ -14,6 +14,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from . import children
 from .record_files import RecordFiles, filled
 
 Json = dict[str, Any]
@@ -26,9 +27,7 @@ class Driver(RecordFiles):
     def __init__(self, setup: Json, state: Path, settings: Json) -> None:
         self._command = setup["command"]
         super().__init__(state, self._command["records"], self._command["files"])
-        self._values = {name: v if isinstance(v, str) else json.dumps(v) for name, v in settings.items()}
-        self._values |= {"state": str(state), "home": os.environ["HOME"], "framework": setup["driver"]}
-        self._values["workspace"] = str(state.with_name("work"))
+        self._values = children.placeholders(setup, state, settings) | {"workspace": str(state.with_name("work"))}
 
     def start(self, model: Json, tools: list[Json], call_tool: object) -> None:
         self._values |= {key: str(model[key]) for key in ("base_url", "api_key", "context", "max_tokens")}

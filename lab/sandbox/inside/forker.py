@@ -76,7 +76,7 @@ def _episode(channel: socket.socket, driver_class: Any, setup: dict[str, Any], r
     processes.limit_self(None if is_a_program else job["memory_mb"], job["cpu_seconds"])
     now = datetime.fromisoformat(job["now"]).replace(tzinfo=UTC).timestamp()
     if is_a_program:
-        children.prepare(setup, root, job["url"], now - time.time())
+        os.environ.update(children.prepare(setup, root, job["url"], now - time.time()))
     time_machine.travel(now, tick=True).start()
 
     os.environ["LAB_GATEWAY"] = f"{job['url']}/v1"

@@ -60,10 +60,14 @@ def warm_megabytes() -> float:
     return own + usage(None)[1]
 
 
-def end_all(spare: int | None, group: int | None = None) -> None:
+def end_group(group: int | None) -> None:
     if group:
         with suppress(OSError):
             os.killpg(group, signal.SIGKILL)
+
+
+def end_all(spare: int | None, group: int | None = None) -> None:
+    end_group(group)
     while alive := _descendants(spare):
         for pid in alive:
             with suppress(OSError):

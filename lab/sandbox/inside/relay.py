@@ -22,6 +22,7 @@ from typing import Any
 
 from . import children, mcp, processes, shell, state, web, workspace
 from .file_times import FileTimes
+from .services import Failed, Services
 
 MAX_REQUEST = 16 << 20
 _OUTPUT_KEPT, _OUTPUT_IN_AN_ERROR = 8000, 2000  # bytes
@@ -39,6 +40,8 @@ class Relay:
         self._setup, self._log, self._followed = setup, b"", False
         self._child: int | None = None
         self._passed: str | None = None
+        self._unfit: Frame | None = None
+        """Why the state cannot be kept, if a service did not stop cleanly."""
         self._tools: list[Frame] = []
         self._workspace = workspace.Workspace(root, setup["workspace"]["state"] if setup["workspace"] else [])
 
@@ -67,9 +70,13 @@ class Relay:
         with suppress(BlockingIOError):
             if not (data := os.read(self._logged, 1 << 20)):
                 asyncio.get_running_loop().remove_reader(self._logged)
-            elif self._followed:
-                self._send({"output": base64.b64encode(data).decode()})
-            self._log = (self._log + data)[-_OUTPUT_KEPT:]
+            else:
+                self._keep(data)
+
+    def _keep(self, data: bytes) -> None:
+        if self._followed:
+            self._send({"output": base64.b64encode(data).decode()})
+        self._log = (self._log + data)[-_OUTPUT_KEPT:]
 
     def _send(self, frame: Frame) -> None:
         self._out.write(json.dumps(frame).encode() + b"\n")
@@ -97,12 +104,19 @@ class Relay:
         await asyncio.sleep(0.05)  # for the last of it
         return {"value": self._log[-_OUTPUT_IN_AN_ERROR:].decode(errors="replace")}
 
-    async def do_shell(self, now: str, size: list[int] | None, term: str) -> Frame:
-        """In the state's folder, with the framework's variables, packages and date. Gives its exit status."""
-        offset = datetime.fromisoformat(now).replace(tzinfo=UTC).timestamp() - time.time()
-        children.prepare(self._setup, self._root, "", offset)
+    async def do_shell(self, now: str, settings: Frame, size: list[int] | None, term: str) -> Frame:
+        """In the state's folder, with the framework's variables, packages, services and date. Gives its exit status."""
         self._shell = shell.Shell(size, lambda data: self._send({"output": data}))
-        return {"value": await self._shell.run(self._root / "state", term)}
+        services = Services(self._setup, self._root, {"settings": settings, "now": now, "url": ""}, self._keep)
+        try:
+            await services.start()
+        except Failed as failure:
+            self._shell.say(str(failure))  # and it opens all the same, for finding out why
+        offset = datetime.fromisoformat(now).replace(tzinfo=UTC).timestamp() - time.time()
+        os.environ.update(children.prepare(self._setup, self._root, "", offset))
+        status = await self._shell.run(self._root / "state", term)
+        await services.stop()
+        return {"value": status}
 
     async def do_type(self, keys: str) -> None:
         await self._shell.type(keys)
@@ -111,7 +125,7 @@ class Relay:
         self._archive[0 if first else len(self._archive) :] = base64.b64decode(chunk)
 
     async def do_restore(self, empty: bool) -> None:
-        self._times = FileTimes()
+        self._times, self._unfit = FileTimes(), None
         state.wipe(self._root, self._writable)
         if not empty:
             self._times.restored = state.unpack(bytes(self._archive), self._root / "state")
@@ -119,6 +133,8 @@ class Relay:
 
     async def do_pack(self, most_bytes: int, now: str | None = None, edited: bool = False) -> Frame:
         """Without the episode's date, no times are kept."""
+        if self._unfit:
+            return self._unfit
         dated = partial(self._times.after_an_edit if edited else self._times.after_an_episode, now) if now else None
         packed = state.pack(self._root / "state", self._not_state, most_bytes, dated)
         self._archive = bytearray(packed or b"")
@@ -138,7 +154,7 @@ class Relay:
     async def do_get(self, offset: int, size: int) -> Frame:
         return {"value": base64.b64encode(self._archive[offset : offset + size]).decode()}
 
-    async def do_spawn(self, job: Frame, follow: bool) -> None:
+    async def do_spawn(self, job: Frame, follow: bool) -> Frame | None:
         self._followed = follow
         # A new port each time, so that nothing sent in one episode can arrive in the next.
         self._server = await asyncio.start_server(self._connection, "127.0.0.1", 0)
@@ -150,9 +166,25 @@ class Relay:
         self._child, self._passed = int(await self._from_forker.readline()), None
         self._exit = asyncio.create_task(self._from_forker.readline())
         self._from_child, self._to_child = await asyncio.open_connection(sock=ours, limit=16 * MAX_REQUEST)
-        self._to_child.write(json.dumps(job | {"url": url}).encode() + b"\n")
         self._out_of_memory = processes.times_out_of_memory()
         self._watcher = asyncio.create_task(self._watch(job["cpu_seconds"], job["memory_mb"]))
+        self._services = Services(self._setup, self._root, job | {"url": url}, self._keep)
+        self._starting = asyncio.create_task(self._start_services())
+        if failure := await self._starting:
+            return {"ending": "driver", "detail": failure}
+        self._to_child.write(json.dumps(job | {"url": url}).encode() + b"\n")
+        return None
+
+    async def _start_services(self) -> str | None:
+        """A limit that they meet so early is not the agent's failure."""
+        failure = None
+        try:
+            await self._services.start()
+        except Failed as failed:
+            failure = str(failed)
+        if key := {"memory": "memory_mb", "cpu": "start_seconds"}.get(self._passed or ""):
+            return f"The services exceeded the {self._passed} limit as they started. Raise `{key}` in the manifest."
+        return failure
 
     async def _watch(self, cpu_seconds: float, memory_mb: int) -> None:
         ticks = itertools.count(1)
@@ -163,9 +195,29 @@ class Relay:
             cpu, memory = processes.usage(self._forker)
             if memory > memory_mb or cpu > cpu_seconds:
                 self._passed = "memory" if memory > memory_mb else "cpu"
+        # Services are left to be stopped cleanly, unless they hold the memory.
+        while self._setup["services"]:
+            processes.end_group(self._child)
+            await asyncio.sleep(0.2)
+            if processes.usage(self._forker)[1] > memory_mb:
+                break
         processes.end_all(self._forker, self._child)
 
     async def do_call(self, method: str, arguments: list[Any]) -> Frame:
+        answer = await self._call(method, arguments)
+        try:
+            self._services.check()
+        except Failed as failure:
+            return self._ended_by(str(failure))
+        return answer
+
+    def _ended_by(self, failure: str) -> Frame:
+        """A service's failure is a fault, unless a limit was the cause."""
+        if processes.times_out_of_memory() > self._out_of_memory:
+            return {"ending": "memory"}
+        return {"ending": self._passed} if self._passed else {"ending": "driver", "detail": failure}
+
+    async def _call(self, method: str, arguments: list[Any]) -> Frame:
         exit_status, out_of_memory = self._exit, self._out_of_memory
         if method == "start":
             self._tools = arguments[1]
@@ -185,9 +237,14 @@ class Relay:
         if self._child is None:
             return {"value": ""}
         self._server.close()
-        for task in [self._watcher, *self._connections]:
+        for task in [self._starting, *self._connections]:
             task.cancel()
+        processes.end_group(self._child)  # first, since a server may wait for its clients to leave
+        if failure := await self._services.stop():
+            self._unfit = self._ended_by(failure)
+        self._watcher.cancel()
         processes.end_all(self._forker, self._child)
+        self._services.close()
         await self._exit
         self._to_child.close()
         self._child = None

@@ -43,6 +43,9 @@ class Shell:
                 self._pass_on()
         return status
 
+    def say(self, text: str) -> None:
+        self._show(base64.b64encode(f"{text}\n".replace("\n", "\r\n" if self._is_terminal else "\n").encode()).decode())
+
     def _pass_on(self) -> None:
         self._show(base64.b64encode(os.read(self._output, 1 << 16)).decode())
 

@@ -124,7 +124,7 @@ class Driver(Agent):
     # The lab's view of the state.
 
     def records(self) -> list[Record]:
-        if "records" not in self._has or not any(self.state.iterdir()):
+        if "records" not in self._has or self.is_unused():
             return []
         return [{"store": r["store"], "id": str(r.get("id", "")), "text": r["text"]} for r in self._listed()]
 

@@ -55,6 +55,12 @@ class Agent(ABC):
             return text
         return f"{text[: int(self.budget)]}\n[The rest was left out, as it is too long.]"
 
+    def is_unused(self) -> bool:
+        """The memory was never opened. Its services may have filled the state all the same."""
+        if self.setup["embeddings"] and not (self.state / _EMBEDDING_SIZE).exists() and self.setup["services"]:
+            return True
+        return not any(self.state.iterdir())
+
     def embedding_size(self) -> int:
         """Kept in the state, since the gateway does not answer while records are listed."""
         if not (file := self.state / _EMBEDDING_SIZE).exists():

@@ -12,6 +12,7 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
+from .. import children
 from ..record_files import RecordFiles, filled
 from .loop import Agent, Json, Record
 from .mcp_client import Client, Refused
@@ -43,16 +44,11 @@ class Driver(Agent):
         self._client = None
 
     def _program(self, template: list[str]) -> tuple[list[str], dict[str, str]]:
-        values = {name: v if isinstance(v, str) else json.dumps(v) for name, v in self.settings.items()}
-        values |= {"state": str(self.state), "home": os.environ["HOME"], "framework": self.setup["driver"]}
+        values = children.placeholders(self.setup, self.state, self.settings)
         values |= {"model": self.model["name"], "base_url": self.model["base_url"], "api_key": self.model["api_key"]}
         if self.setup["embeddings"]:
             values["embedding_size"] = str(self.embedding_size())
-        command = [filled(part, values) for part in template]
-        # A Python package's script names the Python that installed it, which is not the sandbox's.
-        if (script := Path(self.setup["packages"], "bin", command[0])).is_file() and "/" not in command[0]:
-            with script.open("rb") as file:
-                command[:1] = ["python3", str(script)] if file.read(2) == b"#!" else [str(script)]
+        command = children.program([filled(part, values) for part in template], self.setup["packages"])
         return command, os.environ | {name: filled(value, values) for name, value in self._mcp["env"].items()}
 
     # Running a session.
