@@ -74,7 +74,7 @@ class _ObservedSandbox(Sandbox):
             answered, before = self._answered, await self._held()
             await asyncio.sleep(_QUIET_SECONDS)
             after = await self._held()
-            late = [f"changed {name}" for name in sorted(before | after) if before.get(name) != after.get(name)]
+            late = [f"changed {name}" for name in sorted({*before, *after}) if before.get(name) != after.get(name)]
             self._noticed.after_settle = late + (["was calling the gateway"] if self._asked > answered else [])
         return value
 
