@@ -169,6 +169,8 @@ class Job:
     has_judge: bool = False
     alteration: Alteration | None = None
     token_limit: int | None = None
+    sample: int | None = None
+    """Seeds the model's sampling, in place of the key's seed."""
     attempt: int = 1
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     reuse: Reuse | None = None
@@ -406,5 +408,26 @@ class GradingResult(BaseModel):
     spans: list[Span] = []
 
 
-Work = Job | Grading
-Result = EpisodeResult | GradingResult
+@dataclass(frozen=True)
+class Query:
+    """One attempt at a model call that belongs to no episode, such as a search's request for a case."""
+
+    key: Key
+    """`family` is its subject and `episode` its purpose. `seed` tells its samples apart."""
+    to: Literal["author", "judge"]
+    messages: list[Message]
+    attempt: int = 1
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+class QueryResult(BaseModel):
+    id: str
+    key: Key
+    to: str
+    ending: str = "done"
+    detail: str = ""
+    call: ModelCall | None = None
+
+
+Work = Job | Grading | Query
+Result = EpisodeResult | GradingResult | QueryResult

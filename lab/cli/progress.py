@@ -7,7 +7,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from lab.core.faults import ENDINGS
 from lab.engine.events import Event, Finished, Notice, ResultSaved, StepStarted, WorkStarted
-from lab.episodes import EpisodeResult, Result
+from lab.episodes import EpisodeResult, QueryResult, Result
 from lab.reports.terminal.console import busy, notices, say
 
 _SECONDS_BETWEEN_LINES = 15
@@ -51,6 +51,8 @@ class _Bar:
         ending, key, total = ENDINGS[result.ending], result.key, self._work.total
         if isinstance(result, EpisodeResult):
             calls, counts = result.observed.model_calls, result.role != "preload"
+        elif isinstance(result, QueryResult):
+            calls, counts = [result.call] if result.call else [], False
         else:
             calls, counts = [v.call for v in result.verdicts if v.call], self._work.unit == "verdicts"
         before, self._done = self._done, self._done + (ending.scored and counts)

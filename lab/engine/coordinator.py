@@ -11,7 +11,7 @@ from lab.core.faults import ENDINGS, FAULTS_IN_A_ROW
 from lab.engine.events import Outcome
 from lab.engine.executors.interface import ExecutorLost, Workers
 from lab.engine.schedules.base import Schedule
-from lab.episodes import Grading, Result, Work
+from lab.episodes import Grading, Job, Result, Work
 from lab.runfile.queries.episodes import ever_ended_in
 from lab.runfile.reading import RunFile, StorageError
 from lab.runfile.writing import RunWriter
@@ -121,16 +121,16 @@ class ConsecutiveFaults:
     """Tells a condition that keeps failing from one with a few episodes that always fail."""
 
     def __init__(self, run: RunFile) -> None:
-        self._counts: Counter[tuple[int, bool]] = Counter()  # by condition, and whether it was a grading
+        self._counts: Counter[tuple[int, type[Work]]] = Counter()  # by condition and kind of work
         excluding = (name for name, ending in ENDINGS.items() if not (ending.scored or ending.stops))
         self._earlier = {row for name in excluding for row in ever_ended_in(run, name)}
 
     def scored(self, work: Work) -> None:
-        if isinstance(work, Grading) or work.role != "preload":
-            self._counts[work.key.condition, isinstance(work, Grading)] = 0
+        if not isinstance(work, Job) or work.role != "preload":
+            self._counts[work.key.condition, type(work)] = 0
 
     def excluded(self, work: Work) -> bool:
         """Whether to give the condition up. A resume tries its earlier exclusions first, so they do not count."""
-        grading = isinstance(work, Grading)
-        self._counts[work.key.condition, grading] += (*work.key, grading) not in self._earlier
-        return self._counts[work.key.condition, grading] >= FAULTS_IN_A_ROW
+        kind = work.key.condition, type(work)
+        self._counts[kind] += (*work.key, isinstance(work, Grading)) not in self._earlier
+        return self._counts[kind] >= FAULTS_IN_A_ROW

@@ -53,7 +53,8 @@ class Gateway:
 
     def __init__(self, job: Job, rules: Rules, budget: Budget) -> None:
         recorded = Lookup(job.reuse, job.key, rules.provider.model) if job.reuse else None
-        self.caller = Caller(job.id, job.key.seed, rules.provider, budget, frozenset(rules.manifest.tools), recorded)
+        sample = job.key.seed if job.sample is None else job.sample
+        self.caller = Caller(job.id, sample, rules.provider, budget, frozenset(rules.manifest.tools), recorded)
         self.observed = Observed()
         self.observed.model_calls = self.caller.calls
         self.settling = False

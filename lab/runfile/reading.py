@@ -119,6 +119,10 @@ class RunFile:
     def fact(self, key: str) -> Any:
         return json.loads(self.value("select value from run where key = ?", key))
 
+    def decisions(self) -> dict[str, Any]:
+        """What `RunWriter.decide` has kept, by name."""
+        return {name: json.loads(body) for name, body in self.tuples("select name, body from decisions order by name")}
+
     def status(self) -> Status:
         return Status(**self.fact("status"))
 
@@ -164,7 +168,7 @@ class RunFile:
     def spent(self) -> tuple[float, float]:
         """Tokens and dollars charged to the budget: in faults too, and in episodes that were lost in flight."""
         sql = "select total(charged_tokens) as tokens, total(charged_usd) as cost from"
-        rows = self.rows(f"{sql} model_calls union all {sql} verdicts")
+        rows = self.rows(f"{sql} model_calls union all {sql} verdicts union all {sql} queries")
         noted = [json.loads(row["value"]) for row in self.rows("select value from run where key = 'spent'")]
         tokens, cost = (max([sum(r[name] for r in rows), *(n[name] for n in noted)]) for name in ("tokens", "cost"))
         return tokens, cost

@@ -105,6 +105,10 @@ class Study(BaseModel):
     judges: list[Judge] = []
     """The first decides the scores."""
     embedder: Model | None = None
+    author: Model | None = Field(None, exclude_if=lambda value: not value)
+    """The model that writes a search's cases, or the texts that are tuned."""
+    made_by: str | None = Field(None, exclude_if=lambda value: not value)
+    """The command that adds work to this run as it goes. Only that can continue it."""
     suites: list[Suite] = []
     unbuilt: dict[str, str] = {}
     """Frameworks that were asked for and could not be had, with the reason."""
@@ -115,7 +119,7 @@ class Study(BaseModel):
 
     @property
     def models(self) -> list[Model]:
-        others = [*(judge.model for judge in self.judges), *([self.embedder] if self.embedder else [])]
+        others = [*(judge.model for judge in self.judges), *filter(None, [self.embedder, self.author])]
         return [*(condition.model for condition in self.conditions), *others]
 
 

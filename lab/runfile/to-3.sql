@@ -30,3 +30,13 @@ create table changed_files (
     path text not null, content blob, executable integer not null,
     primary key (episode_id, position)
 );
+
+-- Model calls that belong to no episode, as when a search asks for a case. `subject` says what each was about.
+create table queries (
+    id text primary key, subject text not null, purpose text not null, asked_of text not null,
+    ending text not null, detail text not null,
+    messages text, reply text references messages, input_tokens integer, output_tokens integer, cost_usd real,
+    charged_tokens integer not null default 0, charged_usd real not null default 0
+);
+-- What a schedule that adds its own work has decided so far, as JSON, so that it can be continued.
+create table decisions (name text primary key, body text not null);

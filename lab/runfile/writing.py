@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from lab.core.errors import BadInput
 from lab.core.faults import ENDINGS
 from lab.core.messages import Message, address
-from lab.episodes import Assessment, EpisodeResult, GradingResult, ModelCall, Result, Snapshot
+from lab.episodes import Assessment, EpisodeResult, GradingResult, ModelCall, QueryResult, Result, Snapshot
 from lab.families.files import FamilyFile
 from lab.runfile.reading import RunFile, connect, explained
 from lab.runfile.study import Study
@@ -48,12 +48,16 @@ def create(path: Path, study: Study, families: Sequence[FamilyFile]) -> None:
     with explained(path), closing(sqlite3.connect(path)) as connection, _database(connection).atomic() as db:
         db.upgrade()
         db.add("run", [{"key": key, "value": value} for key, value in facts.items()])
-        for file in families:
-            # Only a source that the lab wrote itself is read back without the checks for a person's file.
-            about = {"name": file.name, "capability": file.family.capability, "hash": file.hash}
-            suite = None if file.document.lines else file.family.suite
-            db.add("families", [about | {"source": file.document.text, "suite": suite}])
-            db.add("steps", _steps(file))
+        _add_families(db, families)
+
+
+def _add_families(db: "Database", families: Iterable[FamilyFile]) -> None:
+    for file in families:
+        # Only a source that the lab wrote itself is read back without the checks for a person's file.
+        about = {"name": file.name, "capability": file.family.capability, "hash": file.hash}
+        suite = None if file.document.lines else file.family.suite
+        db.add("families", [about | {"source": file.document.text, "suite": suite}])
+        db.add("steps", _steps(file))
 
 
 def _database(connection: sqlite3.Connection) -> "Database":
@@ -109,6 +113,12 @@ class RunWriter(RunFile):
     def set_spent(self, tokens: float, cost: float) -> None:
         self._set("spent", {"tokens": tokens, "cost": cost})
 
+    def decide(self, name: str, body: Row, families: Iterable[FamilyFile] = ()) -> None:
+        """Keeps a schedule's decision, in one transaction with the families that it adds to the run."""
+        with explained(self.path), self.db.atomic():
+            self.db.add("decisions", [{"name": name, "body": body}], replace=True)
+            _add_families(self.db, families)
+
     def _set(self, key: str, value: Row) -> None:
         with explained(self.path):
             self.db.add("run", [{"key": key, "value": value}], replace=True)
@@ -119,6 +129,8 @@ class RunWriter(RunFile):
             for result in results:
                 if isinstance(result, GradingResult):
                     self._verdicts(result)
+                elif isinstance(result, QueryResult):
+                    self._query(result)
                 else:
                     self._episode(result)
 
@@ -170,6 +182,15 @@ class RunWriter(RunFile):
             root = next(span.span_id for span in earlier if span.parent_id is None)
             spans = [span.model_dump() | {"parent_id": span.parent_id or root} for span in result.spans]
             self._add(episode_id, "spans", spans, first=len(earlier))
+
+    def _query(self, result: QueryResult) -> None:
+        row: Row = result.model_dump(include={"id", "ending", "detail"})
+        row |= {"subject": result.key.family, "purpose": result.key.episode, "asked_of": result.to}
+        if result.call:
+            call = _model_call(result.call, messages := _Messages())
+            row |= {key: call[key] for key in _JUDGE_COLUMNS}
+            self._add_messages(messages)
+        self.db.add("queries", [row], ignore=True)
 
     def _reassess(self, episode_id: int, assessment: Assessment) -> None:
         self.db.execute("update episodes set score = ? where id = ?", [assessment.score, episode_id])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from lab.core.errors import BadInput
-from lab.episodes import EpisodeResult, ModelCall, Result, Span
+from lab.episodes import EpisodeResult, ModelCall, QueryResult, Result, Span
 from lab.runfile.queries.episodes import root_span
 from lab.runfile.reading import RunFile
 from lab.runfile.study import Study
@@ -109,6 +109,8 @@ def exporting(run: RunFile, say: Callable[[str], None]) -> Iterator[Callable[[Re
     sender = _Sender(run.study, say)
 
     def export(result: Result) -> None:
+        if isinstance(result, QueryResult):
+            return
         trace_id, spans = getattr(result, "trace_id", result.id), result.spans
         if trace_id != result.id:
             root = root_span(run, trace_id)

@@ -71,6 +71,8 @@ def resume(
     `reuse` takes the place of what the run was given as --reuse.
     """
     with writing.open_writer(path) as run:
+        if command := run.study.made_by:
+            raise BadInput(f"{path} was made by `lab {command}`. To continue it, run that command again.")
         families, had = run.families(), run.study.seeds
         if seeds is not None and seeds < had:
             raise BadInput(f"{path} has {had} seeds already, and none can be removed. Give --seeds {had} or more.")

@@ -40,6 +40,8 @@ class Needs:
     """Which of the run's judges will be called."""
     spent: Amount = (0, 0)
     """What the run has spent so far. Checking the models stays within the rest of the budget."""
+    author: bool = False
+    """Whether the work asks the study's author, and perhaps its first judge, in a `Query`."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ def prepare(
     executor.require()
     judges = {index: judge for index, judge in enumerate(study.judges) if index in needs.judges}
     subjects = [*(condition.model for condition in study.conditions), *filter(None, [study.embedder])] if used else []
+    subjects += [study.author] if study.author and needs.author else []
     called = [] if offline else [*subjects, *(judge.model for judge in judges.values())]
     keys = [model.key() for model in called]
     runs_code = any(file.family.program for file in needs.families) and 0 in needs.judges
@@ -122,7 +125,9 @@ def prepare(
             setups.append(partial(_setup, kind, parts.framework, settings, rules, study.settle == "forced", has_files))
         panel = {index: (judge, provider(judge.model)) for index, judge in judges.items()}
         grader = partial(_grader, kind, runs_code, has_files, panel)
-        config = WorkerConfig(study.limits, setups, grader, study.judges, called, not (offline or study.reused))
+        asked = {"author": provider(study.author)} if study.author and needs.author else {}
+        asked |= {"judge": panel[0][1]} if 0 in panel else {}
+        config = WorkerConfig(study.limits, setups, grader, study.judges, called, not (offline or study.reused), asked)
         yield Resources(config, kind, _concurrency(study, used), found.failed | failed, spent=found.spent)
 
 
@@ -134,6 +139,7 @@ def _certain(study: Study, used: Sequence[ConditionCode], needs: Needs) -> list[
         *(condition.model for condition in study.conditions if used),
         *(judge.model for index, judge in enumerate(study.judges) if judged and index in needs.judges),
         *([study.embedder] if study.embedder and any(map(_embeds, used)) else []),
+        *([study.author] if study.author and needs.author else []),
     ]
 
 

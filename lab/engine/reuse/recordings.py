@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from lab.core.messages import said
 from lab.engine.reuse.sources import difference
-from lab.episodes import Clock, Grading, Key, ModelCall, Recording, Reuse, Work
+from lab.episodes import Clock, Grading, Job, Key, ModelCall, Recording, Reuse
 from lab.gateway.models import Model
 from lab.gateway.reuse.noise import tokens
 from lab.runfile.queries import recordings
@@ -31,11 +31,11 @@ class Recordings:
         self._family = lru_cache(_CLUSTERS_AT_HAND)(_family)
         self._invented = lru_cache(_EPISODES_AT_HAND)(_invented)
 
-    def for_work(self, work: Work) -> Reuse:
+    def for_work(self, work: Job | Grading) -> Reuse:
         attempts = ((run, key, recordings.finished_id(run, key)) for run, key in self._places(work.key))
         return self.of(work, [(run, key, episode_id) for run, key, episode_id in attempts if episode_id is not None])
 
-    def of(self, work: Work, attempts: Sequence[tuple[RunFile, Key, int]], seconds: float = 0) -> Reuse:
+    def of(self, work: Job | Grading, attempts: Sequence[tuple[RunFile, Key, int]], seconds: float = 0) -> Reuse:
         """`seconds` is how long the attempts took, if they may be faults."""
         ours = self._family(self._run, work.key.family, work.key.seed)
         found, meant, lacking = [], set(ours.written), ""
@@ -62,7 +62,7 @@ class Recordings:
             yield from ((run, key._replace(condition=index)) for run, index in places)
 
     def _calls(
-        self, work: Work, run: RunFile, key: Key, episode_id: int
+        self, work: Job | Grading, run: RunFile, key: Key, episode_id: int
     ) -> Iterator[tuple[Model, Model, Iterator[ModelCall]]]:
         """The model that was called, the one that the work would call, and the calls, which are read when needed."""
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from lab.engine.reuse import sources
 from lab.engine.reuse.recordings import Recordings
 from lab.engine.schedules.base import Schedule
-from lab.episodes import Grading, Result, Work
+from lab.episodes import Grading, Query, Result, Work
 from lab.sandbox.build import Say
 
 
@@ -41,7 +41,7 @@ class _ReusingSchedule(Schedule):
                 self._held[episode].append(work)
                 continue
             self._held[episode], self._running[work.id] = deque(), work
-            return replace(work, reuse=self._recordings.for_work(work))
+            return work if isinstance(work, Query) else replace(work, reuse=self._recordings.for_work(work))
         return None
 
     def record(self, work: Work, result: Result) -> bool:
@@ -53,7 +53,7 @@ class _ReusingSchedule(Schedule):
 
     def _episode(self, work: Work) -> tuple[object, ...]:
         study = self.run.study
-        if not study.reuses_itself:
+        if isinstance(work, Query) or not study.reuses_itself:
             return (work.id,)
         model = work.judge if isinstance(work, Grading) else study.conditions[work.key.condition].model.litellm_name
         return *work.key[1:], model

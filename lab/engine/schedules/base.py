@@ -46,7 +46,7 @@ class Schedule:
         rank, ending = self._rank.pop(work.id), ENDINGS[result.ending]
         if ending.retried and work.attempt < ATTEMPTS:
             retry = replace(work, attempt=work.attempt + 1, id=uuid4().hex)
-            if isinstance(retry, Grading) and not isinstance(result, EpisodeResult):
+            if isinstance(retry, Grading) and isinstance(result, GradingResult):
                 known = retry.known | {v.asked: v.value for v in result.verdicts if v.value is not None}
                 retry = replace(retry, known=known, asked=[asked for asked in retry.asked if asked not in known])
             self._push(rank, [retry])

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from lab.core.errors import BadInput
@@ -11,9 +11,11 @@ from lab.core.faults import ENDINGS, Ended
 from lab.core.paths import without_this_machine
 from lab.engine.worker.episode import Setup, run_episode
 from lab.engine.worker.grading import Grader, grade, judge_of
-from lab.episodes import EpisodeResult, Graded, Grading, GradingResult, Limits, Result, Work
+from lab.engine.worker.query import ask
+from lab.episodes import EpisodeResult, Graded, Grading, GradingResult, Limits, Query, QueryResult, Result, Work
 from lab.gateway.budget import Budget
 from lab.gateway.models import Model
+from lab.gateway.provider import Provider
 from lab.runfile.study import Judge
 from lab.sandbox.warm import Pool
 
@@ -33,11 +35,15 @@ class WorkerConfig:
     """All that the work may call."""
     expects_calls: bool = True
     """False where recordings may answer every call, so that LiteLLM is imported only at the first miss."""
+    asked: Mapping[str, Provider] = field(default_factory=dict)
+    """Those that answer a `Query`."""
 
     def fault(self, work: Work, error: BaseException | None) -> Result:
         """The result of work whose worker raised an error, or was lost without one."""
         ending = "build" if isinstance(error, BadInput) else "worker"
         detail = without_this_machine(f"{type(error).__name__}: {error}" if error else ENDINGS[ending].meaning)
+        if isinstance(work, Query):
+            return QueryResult(id=work.id, key=work.key, to=work.to, ending=ending, detail=detail)
         if isinstance(work, Grading):
             judges = dict(enumerate(self.judges))
             missing = [Graded(asked=asked, judge=judge_of(work, asked, judges), detail=detail) for asked in work.asked]
@@ -54,6 +60,8 @@ class Worker:
         self._stop: asyncio.Future[Ended] | None = None
 
     async def run(self, work: Work) -> Result:
+        if isinstance(work, Query):
+            return await ask(work, self.config.asked[work.to], self._budget, self._stopping())
         if isinstance(work, Grading):
             return await grade(work, await self._once(self.config.grader), self._budget, self._stopping())
         setup = await self._once(self.config.setups[work.key.condition])

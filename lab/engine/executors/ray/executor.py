@@ -18,7 +18,7 @@ from lab.engine.executors.ray.embedded import embedded_ray
 from lab.engine.executors.ray.ledger_actor import LedgerActor
 from lab.engine.executors.ray.worker_actor import WorkerActor
 from lab.engine.worker.dispatch import WorkerConfig
-from lab.episodes import Grading, Result, Work
+from lab.episodes import Job, Result, Work
 from lab.gateway.models import Model
 from lab.sandbox.build import Say
 
@@ -161,8 +161,8 @@ class _Actors:
 
 
 def _build_of(work: Work) -> int | None:
-    """The condition whose framework it runs on. All gradings share one build."""
-    return None if isinstance(work, Grading) else work.key.condition
+    """The condition whose framework it runs on. All other work shares one build."""
+    return work.key.condition if isinstance(work, Job) else None
 
 
 def _actor(kind: type, node: str, calls: int, *arguments: Any) -> Any:
