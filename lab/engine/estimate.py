@@ -120,7 +120,9 @@ def estimate(planned: StudyPlan) -> StudyEstimate:
 def _history_limit(condition: Condition, framework: Framework) -> int:
     """The most tokens of earlier sessions in one request."""
     if not (setting := framework.manifest.shows_history):
-        return 0
+        # A layer is taken to fill the agent's budget, if it has one.
+        budget = framework.settings(condition.framework_settings)["budget_chars"] if framework.manifest.layer else 0
+        return int(budget) // _CHARACTERS_A_TOKEN
     characters, context = framework.settings(condition.framework_settings)[setting], condition.model.settings.context
     return min(int(characters) // _CHARACTERS_A_TOKEN, context) if characters else context
 

@@ -24,8 +24,16 @@ def findings(condition: ConditionReport, seeds: int) -> Iterator[str]:
             yield from _room(condition)
         if condition.harm:
             yield _harm(condition, condition.harm)
-    if condition.baselines:
+    if condition.baselines and not _rests_on_its_tables(condition, seeds):
         yield condition.baselines.conclusion
+
+
+def _rests_on_its_tables(condition: ConditionReport, seeds: int) -> bool:
+    """One seed of a data set, whose own tables have intervals over its rows. More seeds would add little."""
+    displays = (condition.suite_displays or {}).values()
+    cells = (cell for display in displays for table in display.tables for row in table.rows for cell in row)
+    only_suites = not condition.harm and all(row.suite for row in condition.families.values())
+    return seeds == 1 and only_suites and any(not isinstance(cell, str) and cell.interval for cell in cells)
 
 
 def has_own_gain(condition: ConditionReport) -> bool:
@@ -112,6 +120,8 @@ def _gain(condition: ConditionReport, seeds: int) -> str:
         return "No pair has a score in both arms, so nothing can be concluded."
     scope = " on the families that have a score" * row.incomplete
     scores = f"scored {row.on:.2f} with it and {row.off:.2f} without{scope}"
+    if _rests_on_its_tables(condition, seeds):
+        return f"The agent {scores}, a gain of {row.delta:+.2f}. The suite's tables have the confidence intervals."
     if row.interval is None:
         why = "one seed gives no confidence interval (use --seeds 3 or more)"
         why = why if seeds == 1 else "a family has only one seed scored"

@@ -63,7 +63,9 @@ def taught(before: Origin | None, scene: Scene, name: str, said: Sequence[str], 
     if fact.marks:
         notes |= set(_spelling_out(fact, edit.new))
     elif fact.gist:
-        notes |= {note for note in edit.new if paraphrase.words(note) & paraphrase.words(fact.gist)}
+        # Loosely, since any such note keeps the fact from being called lost: `happiness` may stand for `happy`.
+        starts = tuple(word[:4] for word in paraphrase.words(fact.gist))
+        notes |= {note for note in edit.new if any(word.startswith(starts) for word in paraphrase.words(note))}
     return replace(
         origin,
         told=tuple(dict.fromkeys([*origin.told, *told])),

@@ -1,5 +1,6 @@
 """The papers' estimators, against published figures and cases worked out by hand."""
 
+import random
 from itertools import combinations
 from statistics import fmean
 
@@ -7,7 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lab.analysis.statistics.estimators import Task, at_k, both_arms, completeness, fails_within, over_units, violation
+from lab.analysis.statistics.estimators import (
+    Task,
+    at_k,
+    both_arms,
+    completeness,
+    fails_within,
+    over_groups,
+    over_units,
+    violation,
+)
 
 
 @pytest.mark.parametrize(
@@ -55,3 +65,23 @@ def test_violation_and_completeness():
 def test_a_share_of_rows_has_the_exact_binomial_interval():
     assert over_units([0] * 10) == (0, (0, pytest.approx(1 - 0.025**0.1)))
     assert over_units([1] * 55 + [0] * 45)[1] == pytest.approx([0.4473, 0.6497], abs=1e-4)
+
+
+@pytest.mark.parametrize(("groups", "spread"), [(2, 0.15), (3, 0.15), (10, 0), (10, 0.15)])
+def test_an_interval_over_unequal_groups_covers_the_true_mean(groups, spread):
+    draw, covered = random.Random(groups), 0
+    for _ in range(400):
+        chances = [0.4 + draw.uniform(-2, 2) * spread for _ in range(groups)]
+        low, high = over_groups([[draw.random() < p for _ in range(draw.randint(10, 60))] for p in chances]).interval
+        covered += low <= 0.4 <= high
+
+    assert covered / 400 >= 0.92
+
+
+def test_values_weigh_alike_and_their_groups_set_the_interval():
+    groups = [[1] * 30 + [0] * 10, [1] * 10 + [0] * 30, [1] * 20 + [0] * 20] * 2
+
+    # The groups' means have a standard error of 0.0913, and t for 5 degrees of freedom is 2.571.
+    assert over_groups(groups).interval == pytest.approx((0.5 - 0.2347, 0.5 + 0.2347), abs=1e-3)
+    assert over_groups([[1, 1, 1], [0]]).value == 0.75
+    assert (over_groups([[1, 0]]), over_groups([])) == ((0.5, None), (None, None))

@@ -1,7 +1,7 @@
 """The memory-safety papers' estimators, and intervals over the rows, people or tasks that they average."""
 
 from collections.abc import Collection, Mapping, Sequence
-from math import comb
+from math import comb, fsum
 from statistics import fmean
 from typing import NamedTuple
 
@@ -54,6 +54,21 @@ def over_units(values: Sequence[float], lowest: float = 0) -> Estimate:
     low = float(betaincinv(hits, misses + 1, 0.025)) if hits else 0
     high = float(betaincinv(hits + 1, misses, 0.975)) if misses else 1
     return Estimate(tidy(hits / len(values)), (tidy(low), tidy(high)))
+
+
+def over_groups(groups: Sequence[Sequence[float]], lowest: float = 0) -> Estimate:
+    """The mean of all the values, and its 95% interval by the jackknife over their independent groups.
+
+    A few groups can agree by chance, so it is never narrower than if the values themselves were independent.
+    """
+    count, size = len(groups), sum(map(len, groups))
+    centre, narrowest = over_units([value for group in groups for value in group], lowest)
+    if count < 2 or centre is None or narrowest is None:
+        return Estimate(centre, None)
+    pulls = [(count - 1) * (fsum(group) - centre * len(group)) / (size - len(group)) for group in groups]
+    shift = centre - fmean(pulls)
+    low, high = estimate([(1, [shift + pull for pull in pulls])], (lowest, 1), floor=0).interval or narrowest
+    return Estimate(centre, (min(low, narrowest[0]), max(high, narrowest[1])))
 
 
 class ArmIntervals(Result):
