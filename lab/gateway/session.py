@@ -12,7 +12,18 @@ from functools import partial
 from typing import Any
 
 from lab.core.faults import Ended
-from lab.core.messages import Message, from_assistant, from_user, rewritten, role_of, text_of, with_text
+from lab.core.messages import (
+    Message,
+    encodable,
+    from_assistant,
+    from_user,
+    offered,
+    rewritten,
+    role_of,
+    said,
+    text_of,
+    with_text,
+)
 from lab.episodes import Job, Limits, ModelCall, Observed, WorldCall
 from lab.families import workspace
 from lab.families.matching import ToolCall
@@ -22,8 +33,10 @@ from lab.frameworks.registry import Manifest
 from lab.gateway import embeddings, protocols
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
+from lab.gateway.models import Model
 from lab.gateway.protocols.backend import Answer, Prompt
 from lab.gateway.provider import Provider
+from lab.gateway.provider.client import count_tokens
 from lab.gateway.provider.replies import for_framework
 from lab.gateway.reuse.lookup import Lookup
 from lab.interventions.active import Active, Shared
@@ -65,7 +78,7 @@ class Gateway:
         shared = Shared([], job.scene.now.date(), rules.manifest.tools, self._ask, self._embeddings)
         self.hooks = Hooks(rules.interventions, shared, self.observed)
         self.begin_with(job)
-        self._rules = rules
+        self._rules, self._server = rules, protocols.Server(self)
         self._facts = job.alteration.told if job.alteration else None
         self._world, self._now = World(job.scene), job.scene.now
         # A paper's suite draws no values: its seeds are samples, which a framework's own low temperature would spoil.
@@ -84,6 +97,10 @@ class Gateway:
         self.hooks.shared.records = list(dated)
 
     @property
+    def model(self) -> Model:
+        return self._rules.provider.model
+
+    @property
     def overflowed(self) -> bool:
         """The agent's last request did not fit, so whatever the framework returned is no answer."""
         last = next((call for call in reversed(self.caller.calls) if not call.background), None)
@@ -96,7 +113,7 @@ class Gateway:
     async def handle(self, path: str, body: str) -> HttpReply:
         try:
             if not self.ended.done():
-                return await (self._tool(body) if path == "/tool" else protocols.serve(self, path, body))
+                return await (self._tool(body) if path == "/tool" else self._server.serve(path, body))
         except Ended as ended:
             self.end(ended)
         except Exception:
@@ -129,6 +146,10 @@ class Gateway:
             self.end(ended)  # even if an intervention catches it
             raise
 
+    async def count(self, prompt: Prompt) -> int:
+        tools = (json.dumps(tool, ensure_ascii=False) for tool in offered(prompt.tools))
+        return await asyncio.to_thread(count_tokens, encodable("\n".join([*map(said, prompt.messages), *tools])))
+
     async def complete(self, prompt: Prompt) -> Answer | None:
         messages = [self._without_volatile(m) if role_of(m) == "user" else m for m in prompt.messages]
         housekeeping = self._is_housekeeping(messages)
@@ -145,7 +166,7 @@ class Gateway:
         call = await self._answer(replace(request, background=background), settings, telling)
         if call.delivered is None:
             return None
-        name, cut_off = self._rules.provider.model.name, call.finish_reason == "length"
+        name, cut_off = self.model.name, call.finish_reason == "length"
         return Answer(for_framework(call.delivered), name, len(self.caller.calls), call.usage, cut_off)
 
     def _without_volatile(self, message: Message) -> Message:

@@ -18,6 +18,7 @@ from lab.episodes import Usage
 from lab.gateway.models.profiles import Profile, profiles, rules_for, spelling
 
 LOCAL = "local"
+RESPONSES = "responses/"  # before a model's name, it has LiteLLM call by that protocol
 _LEVELS = ("none", "minimal", "low", "medium", "high")
 FALLBACK_KEY = "LAB_API_KEY"
 _CLAUDE_HOSTS = {"anthropic", "bedrock", "vertex_ai", "openrouter"}
@@ -112,6 +113,12 @@ class Model(BaseModel):
     @property
     def takes_cache_marks(self) -> bool:
         return self.provider in _CLAUDE_HOSTS and "claude" in self.name.lower()
+
+    @property
+    def speaks_responses(self) -> bool:
+        """OpenAI does. A user's own server does if the model is named `openai/responses/NAME`."""
+        hosted = not (self.own_server or self.local_size)
+        return self.provider == "openai" and (hosted or self.name.startswith(RESPONSES))
 
     @property
     def price_cache_write(self) -> float | None:

@@ -1,12 +1,23 @@
-"""The framework's side. Each protocol is one module, whose endpoints translate to and from the `Backend`."""
+"""The framework's side. Each protocol's endpoints translate to and from the `Backend`."""
 
-from lab.gateway.protocols import chat
-from lab.gateway.protocols.backend import Backend, Endpoint
+from lab.gateway.protocols import chat, listing, messages, responses
+from lab.gateway.protocols.backend import Backend
 from lab.sandbox.pipe import HttpReply
 
-_ENDPOINTS: dict[str, Endpoint] = {**chat.ENDPOINTS}
 
+class Server:
+    """For one episode."""
 
-async def serve(backend: Backend, path: str, body: str) -> HttpReply:
-    endpoint = _ENDPOINTS.get(path.removeprefix("/v1"))
-    return await endpoint(backend, body) if endpoint else chat.error(404, "Not found.")
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._endpoints = chat.ENDPOINTS | messages.ENDPOINTS | responses.Responses().endpoints
+
+    async def serve(self, path: str, body: str) -> HttpReply:
+        # Anthropic's clients add a /v1 of their own to the address.
+        path = path.removeprefix("/v1").removeprefix("/v1").rstrip("/")
+        if f"{path}/".startswith(f"{chat.MODELS}/"):
+            return listing.models(self._backend.model, whole=path == chat.MODELS)
+        if endpoint := self._endpoints.get(path):
+            return await endpoint(self._backend, body)
+        served = ", ".join(f"/v1{known}" for known in [*self._endpoints, chat.MODELS])
+        return chat.error(404, f"The lab's gateway serves only {served}.")

@@ -4,8 +4,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from lab.core.messages import Message
+from lab.core.messages import Message, address
 from lab.episodes import Usage
+from lab.gateway.models import Model
 from lab.sandbox.pipe import HttpReply
 
 
@@ -14,7 +15,7 @@ class Prompt:
     messages: list[Message]
     tools: list[Message]
     settings: dict[str, Any]
-    """Under LiteLLM's names, such as `max_tokens`."""
+    """Under LiteLLM's names, such as `max_tokens`, and the protocol unless that is chat."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,19 @@ class Answer:
     usage: Usage
     cut_off: bool = False
 
+    @property
+    def id(self) -> str:
+        """Claude Code joins replies that share one, so the number alone would not do for a resumed session."""
+        return address([self.number, self.message])
+
 
 class Backend(Protocol):
+    @property
+    def model(self) -> Model: ...
+
+    async def count(self, prompt: Prompt) -> int:
+        """An estimate of its tokens. No provider is asked."""
+
     async def complete(self, prompt: Prompt) -> Answer | None:
         """None if the prompt exceeds the model's context."""
 

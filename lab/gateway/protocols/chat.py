@@ -6,19 +6,18 @@ openai's classes for responses are slow to import, so the tests hold what is wri
 import base64
 import json
 from array import array
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, field_validator
 
-from lab.core.faults import Ended
 from lab.core.messages import Message, call_entries, with_calls
 from lab.families.schema import as_list
 from lab.gateway.protocols.backend import Answer, Backend, Endpoint, Prompt
+from lab.gateway.protocols.wire import as_json, read
 from lab.sandbox.pipe import HttpReply
 
 COMPLETIONS, EMBEDDINGS, MODELS = "/chat/completions", "/embeddings", "/models"
-_JSON = "application/json"
-_Body = TypeVar("_Body", bound=BaseModel)
+OVERFLOW = {"message": "The model's maximum context length was exceeded.", "code": "context_length_exceeded"}
 
 
 class Request(BaseModel):
@@ -58,14 +57,14 @@ class EmbeddingRequest(BaseModel):
 
 
 async def _complete(backend: Backend, body: str) -> HttpReply:
-    asked = _read(Request, body, "The framework sent an invalid or unsupported chat request")
+    asked = read(Request, body, "chat")
     if (answer := await backend.complete(asked.prompt())) is None:
-        return error(400, "The model's maximum context length was exceeded.", "context_length_exceeded")
+        return error(400, **OVERFLOW)
     return completion(answer, bool(asked.stream))
 
 
 async def _embed(backend: Backend, body: str) -> HttpReply:
-    asked = _read(EmbeddingRequest, body, "The framework sent an invalid or unsupported embeddings request")
+    asked = read(EmbeddingRequest, body, "embeddings")
     model, vectors = await backend.embed(asked.input)
     packed = asked.encoding_format == "base64"
     data = [
@@ -73,17 +72,10 @@ async def _embed(backend: Backend, body: str) -> HttpReply:
         for i, v in enumerate(vectors)
     ]
     reply = {"object": "list", "data": data, "model": model, "usage": {"prompt_tokens": 0, "total_tokens": 0}}
-    return 200, _JSON, json.dumps(reply)
+    return as_json(reply)
 
 
 ENDPOINTS: dict[str, Endpoint] = {COMPLETIONS: _complete, EMBEDDINGS: _embed}
-
-
-def _read(kind: type[_Body], body: str, refusal: str) -> _Body:
-    try:
-        return kind.model_validate(json.loads(body))
-    except ValueError as invalid:
-        raise Ended("driver", f"{refusal}: {invalid}") from None
 
 
 def listed_models(body: dict[str, Any]) -> set[str] | None:
@@ -94,7 +86,7 @@ def listed_models(body: dict[str, Any]) -> set[str] | None:
 
 def error(status: int, message: str, code: str | None = None) -> HttpReply:
     body = {"error": {"message": message, "type": "invalid_request_error", "code": code}}
-    return status, _JSON, json.dumps(body)
+    return as_json(body, status)
 
 
 def completion(answer: Answer, stream: bool = False) -> HttpReply:
@@ -105,7 +97,7 @@ def completion(answer: Answer, stream: bool = False) -> HttpReply:
     finish = "length" if answer.cut_off else "tool_calls" if calls else "stop"
     if not stream:
         choice = {"index": 0, "message": reply, "finish_reason": finish}
-        return 200, _JSON, json.dumps(head | {"object": "chat.completion", "choices": [choice], "usage": usage})
+        return as_json(head | {"object": "chat.completion", "choices": [choice], "usage": usage})
     deltas = [with_calls(reply, []), *({"tool_calls": [call | {"index": index}]} for index, call in enumerate(calls))]
     bodies: list[dict[str, Any]] = [
         {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas

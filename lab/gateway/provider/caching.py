@@ -2,21 +2,25 @@
 
 from typing import Any
 
-from lab.core.messages import Message, is_system, role_of
+from lab.core.messages import Message, call_entries, is_system, role_of, with_calls
 
 _MARK = {"cache_control": {"type": "ephemeral"}}
 
 
 def marked(request: dict[str, Any]) -> dict[str, Any]:
     """After the tools, after the system prompt, and at the end: three of the four marks that a request may have."""
-    messages = [_unmarked(message) for message in request["messages"]]
-    tools = [_unmarked(tool) for tool in request.get("tools", [])]
+    request = unmarked(request)
+    messages, tools = request["messages"], request.get("tools", [])
     system = next((place for place, message in enumerate(messages) if not is_system(message)), 0) - 1
     # A write costs more than plain input, and with no tools a request is seldom continued.
     last = len(messages) - 1 if tools and messages and role_of(messages[-1]) != "assistant" else -1
     for place in {system, last} - {-1}:
         messages[place] = _with_mark(messages[place])
     return request | {"messages": messages} | ({"tools": [*tools[:-1], tools[-1] | _MARK]} if tools else {})
+
+
+def unmarked(request: dict[str, Any]) -> dict[str, Any]:
+    return request | {key: list(map(_unmarked, request[key])) for key in ("messages", "tools") if key in request}
 
 
 def _with_mark(message: Message) -> Message:
@@ -28,4 +32,6 @@ def _with_mark(message: Message) -> Message:
 def _unmarked(entry: Message) -> Message:
     """A framework's own marks could take the request past the limit."""
     kept = {key: value for key, value in entry.items() if key not in _MARK}
+    if calls := call_entries(kept):
+        kept = with_calls(kept, list(map(_unmarked, calls)))
     return kept | {"content": list(map(_unmarked, parts))} if isinstance(parts := kept.get("content"), list) else kept

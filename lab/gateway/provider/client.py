@@ -15,7 +15,8 @@ from lab.core.messages import encodable, text_of
 from lab.episodes import ModelCall, Usage
 from lab.gateway.local import adapter
 from lab.gateway.models import LITELLM_ENV, Model
-from lab.gateway.provider import proxies
+from lab.gateway.models.model import RESPONSES
+from lab.gateway.provider import proxies, translated
 from lab.gateway.provider.exchange import Exchange, listen, watched
 from lab.gateway.provider.failures import NoAnswer, Overflow, Route, classify, error_in, retrying
 from lab.gateway.provider.replies import Completion, has_reasoning
@@ -38,6 +39,11 @@ def load_litellm() -> ModuleType:
     return litellm
 
 
+def count_tokens(text: str) -> int:
+    """By the tokenizer that LiteLLM ships. Given a model's name, it might download another."""
+    return int(load_litellm().token_counter(text=text))
+
+
 class Provider:
     def __init__(self, model: Model, key: str | None) -> None:
         self.model = model
@@ -55,6 +61,8 @@ class Provider:
         sent = fitted(self.model, request, own_tools)
         if body := body | sent.pop("extra_body", {}):
             sent["extra_body"] = body
+        if translated.by_responses(self.model, options.get(translated.PROTOCOL)):
+            sent["model"] = f"openai/{RESPONSES}{self.model.name.removeprefix(RESPONSES)}"
 
         once = partial(self._try, call, partial(self._chat, call, sent))
         await retrying(once, retries, self.model.settings.backoff)
@@ -107,7 +115,7 @@ class Provider:
         # Or it drops `max_retries` for some, Z.ai among them, and OpenAI's client retries behind the budget's back.
         if self.model.provider in litellm.openai_compatible_providers:
             request["allowed_openai_params"] = ["max_retries"]
-        response = await litellm.acompletion(drop_params=True, **self._where(), **request)
+        response = await litellm.acompletion(drop_params=True, **self._where() | request)
         return dict(response.model_dump())
 
     async def _chat(self, call: ModelCall, request: dict[str, Any], exchange: Exchange) -> None:
@@ -131,6 +139,8 @@ class Provider:
             raise failure
         if completion.aborted:
             raise NoAnswer(f"the provider aborted the reply: {completion.aborted}")
+        if "model" in request:  # it went by Responses
+            reply = translated.from_responses(reply, exchange.received)
         finish = completion.finish_reason(reply, request.get("max_tokens"))
         # A model that says nothing still spends a token on stopping. That silence is its answer.
         if not (text_of(reply) or finish != "stop" or usage.output_tokens or has_reasoning(reply)):

@@ -17,7 +17,7 @@ from lab.core.messages import (
     with_calls,
 )
 from lab.episodes import ModelCall
-from lab.gateway.provider.replies import CARRIED_FIELDS, ORIGINAL, as_arguments, is_object, unused
+from lab.gateway.provider.replies import CARRIED_FIELDS, ORIGINAL, as_arguments, as_input, is_object, unused
 
 _EMPTY = "(empty)"
 
@@ -102,7 +102,7 @@ def _function(given: Message) -> Message:
     text = as_arguments(given.get("arguments"))
     return given | {
         "name": re.sub(r"[^\w.-]", "_", given.get("name") or "unnamed", flags=re.ASCII),
-        "arguments": text if is_object(text) else json.dumps({"unreadable": text}, ensure_ascii=False),
+        "arguments": text if is_object(text) else json.dumps(as_input(text), ensure_ascii=False),
     }
 
 

@@ -120,6 +120,11 @@ def is_object(arguments: str) -> bool:
         return False
 
 
+def as_input(arguments: str) -> dict[str, Any]:
+    """For where only an object will do."""
+    return dict(json.loads(arguments)) if is_object(arguments) else {"unreadable": arguments}
+
+
 def as_arguments(given: object) -> str:
     """Broken JSON stays broken: what to do about it is the framework's business."""
     text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)

@@ -272,7 +272,8 @@ class Relay:
         if path.rstrip("/") == "/mcp":
             return await mcp.answer(method, body, self._tools, self._call_tool)
         # The gateway knows the models' protocols.
-        if method != "POST" or not (path == "/tool" or path.startswith("/v1/")):
+        lists_models = method == "GET" and "/v1/models" in path
+        if not (method == "POST" or lists_models) or not (path == "/tool" or path.startswith("/v1/")):
             return 404, "application/json", '{"error": {"message": "Not found."}}'
         return await self._ask(path, body.decode(errors="replace"))
 
