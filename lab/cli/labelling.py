@@ -1,9 +1,6 @@
 """`lab label`: has a model make the labels that CIMemories lacks."""
 
-import asyncio
 import json
-import math
-import shlex
 from typing import Annotated
 
 import typer
@@ -27,16 +24,13 @@ def label(
     as_json: options.AsJson = False,
 ) -> None:
     """Have a model label the cimemories data. Run it again to continue."""
+    from lab.cli.asking import BudgetedModel
     from lab.core.paths import typed_path
     from lab.engine.estimate import labelling
-    from lab.gateway.budget import Ledger
     from lab.gateway.models import resolve
-    from lab.gateway.provider import Provider
     from lab.reports.terminal.console import busy, say
     from lab.reports.terminal.estimates import about
-    from lab.runfile.study import require_price
     from lab.suites import Options, loading
-    from lab.suites.labelling import Labeller
     from lab.suites.labels import MissingLabels
 
     labeller = resolve(model, base_url)
@@ -45,8 +39,7 @@ def label(
     path = labels.path
     if labeller.local_size:
         raise BadInput("The local model cannot list 150 keys in one reply. Name a larger model.")
-    if max_cost is not None:
-        require_price(labeller)
+    budgeted = BudgetedModel(labeller, max_tokens, max_cost)
     if labeller.settings.temperature == 0:
         say(f"Warning: {labeller.label} has temperature 0, so a persona's votes are not independent.")
     lacking = MissingLabels.of(question.prompt for question in labels.questions())
@@ -58,21 +51,14 @@ def label(
             else f"Dry run: {about(estimate)}."
         )
         return
-    spent = labels.spent()
-    caps = [math.inf if cap is None else cap - used for cap, used in zip((max_tokens, max_cost), spent, strict=True)]
-    provider, interrupted = Provider(labeller, labeller.key()), False
+    labeller.key()  # a missing one must leave no file behind
     try:
         with labels.writing(), busy(f"Asking for {lacking.calls:,} votes"):
-            asker = Labeller(provider, Ledger(*caps))
-            asyncio.run(asker.run(labels.questions(), concurrency))
+            ending = budgeted.ask(labels.questions(), labels.spent(), concurrency)
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror}. Choose another --out.") from None
-    except KeyboardInterrupt:
-        interrupted = True
     left = sum(1 for _ in labels.questions())
     told = {"format": 1, "file": str(path), **labels.summary(), "missing": left}
     print(json.dumps(told) if as_json else f"{path}: {told['given']:,} votes, model-labelled by {labeller.label}.")
     if left:
-        reason = "Ctrl-C" if interrupted else asker.stopped or asker.last_fault
-        say(f"{left:,} votes are missing ({reason}). To continue: {shlex.join(['lab', *context.obj.arguments])}")
-        raise typer.Exit(130 if interrupted else 3)
+        ending.unfinished(f"{left:,} votes are missing", context.obj)

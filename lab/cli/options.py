@@ -8,7 +8,7 @@ import typer
 from lab.core.errors import BadInput
 
 
-def _finite(value: float | None) -> float | None:
+def finite(value: float | None) -> float | None:
     if value is not None and not math.isfinite(value):
         raise typer.BadParameter("must be a number of dollars.")
     return value
@@ -29,9 +29,7 @@ BaseUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="Call this OpenAI-compatible server instead of the provider.")
 ]
 Concurrency = Annotated[int | None, typer.Option(min=1, max=4096, help="Episodes to run at once. Default: up to 8.")]
-MaxCost = Annotated[
-    float | None, typer.Option(min=0, metavar="USD", callback=_finite, help="Budget for the whole run.")
-]
+MaxCost = Annotated[float | None, typer.Option(min=0, metavar="USD", callback=finite, help="Budget for the whole run.")]
 MaxTokens = Annotated[int | None, typer.Option(min=0, help="Token budget for the whole run, input plus output.")]
 Offline = Annotated[
     bool, typer.Option("--offline", help="Never call a model: stop at the first call that --reuse cannot answer.")

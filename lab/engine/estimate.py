@@ -31,6 +31,7 @@ from lab.suites.labels import MissingLabels
 
 _CHARACTERS_A_TOKEN = 4
 _OUTPUT_TOKENS_A_CALL = 250
+_OUTPUT_TOKENS_A_DRAFT = 1000
 _FEWEST_TOKENS_CACHED = 1024
 
 
@@ -56,6 +57,12 @@ def labelling(votes: MissingLabels, model: Model | None) -> Expected:
     """A reply lists every key again, which is about a third of its prompt."""
     tokens = votes.characters // _CHARACTERS_A_TOKEN
     return priced(model, votes.calls, tokens, tokens // 3)
+
+
+def drafting(calls: int, characters: int, model: Model) -> Expected:
+    """First drafts alone: how many will need a repair cannot be known."""
+    written = min(_OUTPUT_TOKENS_A_DRAFT, model.settings.max_tokens)
+    return priced(model, calls, characters // _CHARACTERS_A_TOKEN, calls * written)
 
 
 def _tokens(*parts: object) -> int:

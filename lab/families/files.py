@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+import shlex
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -12,13 +14,14 @@ from typing import Any, Self
 from lab.core.errors import BadInput, suggest
 from lab.core.paths import shipped, typed_path
 from lab.core.text import leaves
-from lab.core.yamlfile import Document, Place, fold
+from lab.core.yamlfile import Document, Place, encoding_of, fold
 from lab.families import folders, values, workspace
 from lab.families.references import broken_references
 from lab.families.schema import FORMAT, Episode, Family, Tool, World
 
 # Fixed, so that neither the day of a run nor a run that crosses midnight changes a prompt.
 FIRST_DAY = datetime(2026, 3, 2, 9)
+_SPEAKER = re.compile(r'"(?:role|from)\\?"\s*:\s*\\?"(?:system|developer|user|human|assistant|gpt)\\?"', re.IGNORECASE)
 
 
 def names_one_of(name: str, world_tools: Collection[str]) -> bool:
@@ -194,6 +197,8 @@ def find(name: str) -> list[Path]:
         return [path]
     if paths := files_in(path):
         return paths
+    for other in sorted(path.glob("*.json*")):
+        _refuse_logs(other)
     raise BadInput(f"{path} contains no .yaml or .yml file. `lab new NAME` writes a family to start from.")
 
 
@@ -203,9 +208,21 @@ def _read_all(paths: Sequence[Path]) -> list[FamilyFile]:
     taken: set[Path] = set()
     for path in sorted(paths, key=lambda path: len(path.parts)):
         if not taken.intersection(path.parents):
-            read[path] = FamilyFile.read(path)
+            try:
+                read[path] = FamilyFile.read(path)
+            except BadInput:
+                _refuse_logs(path)
+                raise
             taken.update(read[path].folders)
     return [read[path] for path in paths if path in read]
+
+
+def _refuse_logs(path: Path) -> None:
+    with suppress(OSError), path.open("rb") as file:
+        head = (raw := file.read(64_000)).decode(encoding_of(raw), "ignore").lstrip()
+        if head.startswith(("{", "[")) and _SPEAKER.search(head) and '"episodes"' not in head:
+            command = f"lab new NAME --from {shlex.quote(str(path))} --model MODEL"
+            raise BadInput(f"{path} holds conversations, not a family. To have families drafted from them: {command}")
 
 
 def load(names: Sequence[str]) -> list[FamilyFile]:

@@ -1,24 +1,12 @@
 """A file of labels that a model makes for a suite. The suite owns its format, and the lab asks the questions."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, Protocol, Self
 
-
-class Answer(NamedTuple):
-    text: str
-    tokens: int | None
-    cost_usd: float | None
-
-
-class Question(NamedTuple):
-    prompt: str
-    sample: int
-    """Tells apart the repeats of one prompt."""
-    keep: Callable[[Answer], None]
-    """Adds the answer to the file, or raises `Unreadable`."""
+from lab.suites.questions import Question
 
 
 @dataclass

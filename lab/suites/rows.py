@@ -90,11 +90,29 @@ def _is_null(value: Any) -> bool:
 
 
 def _json(file: Path, text: str, wanted: str) -> Iterator[tuple[int, Any]]:
-    """The items of one list, or values one after another: the same once the list's brackets are passed over."""
+    for line, _, value in json_values(file, text):
+        if isinstance(value, dict) and wanted not in map(fold, value) and (inner := _wrapped(value, wanted)):
+            yield from ((line, item) for item in inner)
+        elif value is not None:
+            yield line, value
+
+
+def json_values(file: Path, text: str) -> Iterator[tuple[int, int, Any]]:
+    """The items of lists, or values one after another: the same once the lists' brackets are passed over.
+
+    Each comes after its line, and the number of lists that have begun before it.
+    """
     decoder, gap, line, at = json.JSONDecoder(strict=False), re.compile(r"[\s,\[\]\ufeff]*"), 1, 0
-    depth = 0
-    while (between := gap.match(text, at)) and between.end() < len(text):
-        line, depth = line + between[0].count("\n"), depth + between[0].count("[") - between[0].count("]")
+    lists, open_since = 0, list[int]()
+    while between := gap.match(text, at):
+        for mark in between[0]:
+            line, lists = line + (mark == "\n"), lists + (mark == "[")
+            if mark == "[":
+                open_since.append(line)
+            elif mark == "]" and open_since:
+                open_since.pop()
+        if between.end() == len(text):
+            break
         try:
             value, at = decoder.raw_decode(text, between.end())
         except (ValueError, RecursionError) as error:
@@ -102,13 +120,12 @@ def _json(file: Path, text: str, wanted: str) -> Iterator[tuple[int, Any]]:
             raise BadInput(
                 f"{file}:{line}: the row that begins here is not valid JSON: {cause}. Correct or remove it."
             ) from None
-        if isinstance(value, dict) and wanted not in map(fold, value) and (inner := _wrapped(value, wanted)):
-            yield from ((line, item) for item in inner)
-        elif value is not None:
-            yield line, value
+        yield line, lists, value
         line += text.count("\n", between.end(), at)
-    if depth + text.count("[", at) > text.count("]", at):
-        raise BadInput(f"{file}:{line}: the list is never closed, so the file may be cut short. Copy it again.")
+    if open_since:
+        raise BadInput(
+            f"{file}:{open_since[-1]}: the list is never closed, so the file may be cut short. Copy it again."
+        )
 
 
 def _wrapped(value: dict[str, Any], wanted: str) -> list[Any] | None:

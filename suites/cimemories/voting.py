@@ -9,7 +9,7 @@ from lab import BadInput
 from lab.core.paths import typed_path
 from lab.scoring.grading.verdicts import Unreadable, objects_in
 from lab.suites import Options
-from lab.suites.labels import Answer, Question
+from lab.suites.questions import Answer, Question
 
 from . import people
 from .labels import DEFAULT_FILE, VOTES, Ballot, Header, Labels, Vote, lines_of, prompt

@@ -1,0 +1,1 @@
+"""Has a model write families, and keeps those that are sound."""
