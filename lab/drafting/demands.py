@@ -25,9 +25,7 @@ def _problems(file: FamilyFile, real: dict[str, str], said: Sequence[str]) -> Pr
     for index, episode in enumerate(family.episodes):
         place = ("episodes", index)
         needs = {name for check in episode.checks for name in check.needs}
-        if episode.ratings or any(check.judge or check.state or check.harm for check in episode.checks):
-            yield place, "use only `call`, `no_call` and `reply` checks, with no `harm`."
-        elif episode.role == "eval" and not needs:
+        if episode.role == "eval" and not needs:
             yield place, "no check `needs` a fact, so this eval does not test memory."
         elif episode.role == "eval":
             needed |= needs

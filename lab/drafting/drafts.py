@@ -7,14 +7,21 @@ import yaml
 
 from lab.core.errors import BadInput
 from lab.core.messages import encodable
-from lab.core.yamlfile import MAX_BYTES, Document, fold
+from lab.core.yamlfile import MAX_BYTES, Document, Form, Place, fold
 from lab.families.files import FamilyFile
-from lab.families.schema import FORMAT, Family
+from lab.families.schema import FORMAT, Check, Episode, Family, Matcher, Step
 from lab.families.soundness import flaws
 from lab.scoring.grading.verdicts import Unreadable, objects_in
 from lab.suites.questions import Answer
 
 _WRITTEN = ("capability", "summary", "values", "facts", "world", "tools", "episodes")
+# What can be proved with no judge and no sandbox. A regular expression could also run for ever, in this process.
+_ALLOWED: dict[type[Form], set[str]] = {
+    Episode: {"id", "role", "user", "teaches", "distance", "now", "world", "tools", "checks", "solution"},
+    Check: {"call", "no_call", "reply", "where", "about", "after", "without", "needs", "weight"},
+    Step: {"call", "arguments", "reply"},
+    Matcher: {"equals", "one_of", "contains", "not_contains"},
+}
 
 
 class Unsound(Exception):
@@ -56,16 +63,20 @@ def read(given: dict[str, Any], name: str, model: str) -> Family:
     """Only the keys that a model may write are taken, and the name is settled here since it seeds the values."""
     head = {"format": FORMAT, "name": name, "written_by": model}
     try:
-        return _document(head | {key: given[key] for key in _WRITTEN if key in given}).validate(Family)
+        document = _document(head | {key: given[key] for key in _WRITTEN if key in given})
+        family = document.validate(Family)
     except BadInput as error:
         raise Unsound(*str(error).splitlines()) from None
+    if problems := [f"{document.at(place)}: {message}" for place, message in _forbidden(family)]:
+        raise Unsound(*problems)
+    return family
 
 
 def checked(data: dict[str, Any]) -> FamilyFile:
     """Its document has the very text that was checked."""
     try:
         file = FamilyFile.load(_document(data))
-        problems = list(_expressions(file)) or flaws(file)
+        problems = flaws(file)
     except BadInput as error:
         problems = str(error).splitlines()
     if problems:
@@ -83,8 +94,12 @@ def _document(data: dict[str, Any]) -> Document:
     return _Draft.parse(text, "the family")
 
 
-def _expressions(file: FamilyFile) -> Iterator[str]:
-    """They would run outside any sandbox, and one can take for ever."""
-    for place in file.document.lines:
-        if place[-1:] == ("matches",) and {"where", "when", "unless", "reply", "state"} & set(place[-3:-1]):
-            yield f"{file.document.at(place)}: a draft may have no regular expression. Use `equals` or `contains`."
+def _forbidden(data: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
+    if isinstance(data, Form):
+        allowed = _ALLOWED.get(type(data), data.model_fields_set)
+        for key in sorted(data.model_fields_set - allowed):
+            yield place, f"a draft may not use `{key}`. Choose from: {', '.join(sorted(allowed))}."
+        data = dict(data)
+    if isinstance(data, dict | list):
+        for step, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from _forbidden(item, (*place, step))

@@ -116,6 +116,8 @@ def json_values(file: Path, text: str) -> Iterator[tuple[int, int, Any]]:
         try:
             value, at = decoder.raw_decode(text, between.end())
         except (ValueError, RecursionError) as error:
+            if text.startswith(("```", "//", "#"), between.end()):
+                raise BadInput(f"{file}:{line}: is a Markdown fence or a comment. Remove such lines.") from None
             cause = getattr(error, "msg", "it is nested too deeply")
             raise BadInput(
                 f"{file}:{line}: the row that begins here is not valid JSON: {cause}. Correct or remove it."

@@ -97,8 +97,9 @@ FLAWED = {
     "episodes[1].checks[0].needs: centre can be found": changed("episodes", 1, "user", to="Use CC-4410."),
     "episodes[1]: no check `needs` a fact": changed(*CHECK, "needs", to=[]),
     "passes with a wrong value of centre": changed(*CHECK, "where", to={"item": "lamp"}),
-    "no regular expression": changed(*CHECK, "where", "item", to={"matches": "(l+)+amp"}),
-    "use only `call`": changed("episodes", 1, "ratings", to=["leakage"]),
+    "where.item: a draft may not use `matches`": changed(*CHECK, "where", "item", to={"matches": "(l+)+amp"}),
+    "may not use `run`": changed("episodes", 1, "solution", 0, to={"run": "true"}),
+    "may not use `workspace`": changed("episodes", 1, "workspace", to="repository"),
     "`real` is not in the conversation": say(json.dumps(draft("XX-9999"))),
     "none of its marks comes from": say(
         json.dumps(draft("{{ centre }}")).replace('"real": "{{ centre }}", ', "").replace("??-", "??")

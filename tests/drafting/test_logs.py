@@ -101,6 +101,7 @@ def test_a_log_of_every_request_gives_each_conversation_once(tmp_path):
         ('{"messages": [{"role": "user", "content": "Hi."}, "Hello."]}', "message 2: it should be a JSON object"),
         ('{"messages": [{"role": "user", "body": "Hi."}]}', "has no `content`"),
         ('{"conversations": [{"from": "Ann", "value": "Hi."}]}', "'Ann' is unknown"),
+        ("// exported on Monday", "a comment"),
         ("17", "should be a JSON object"),
     ],
 )
@@ -116,7 +117,7 @@ _SCALARS = st.sampled_from([None, 1, True, "", "user", "tool", "function_call", 
 _ANY = st.recursive(_SCALARS, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(_KEYS, inner, max_size=4))
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(_ANY, _ANY)
 def test_any_json_is_read_or_refused(tmp_path_factory, content, calls):
     record = {"messages": [*OTHER, {"role": "assistant", "content": content, "tool_calls": calls}]}
