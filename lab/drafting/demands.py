@@ -1,8 +1,9 @@
 """What a family from logs must show beyond `lab check`: that it measures memory, and of something that was said."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from lab.core.text import has_marks, leaves, normalise
+from lab.drafting.real_values import roots
 from lab.families import values
 from lab.families.files import FamilyFile
 from lab.families.references import Problems
@@ -36,16 +37,11 @@ def _problems(file: FamilyFile, real: dict[str, str], said: Sequence[str]) -> Pr
         fact = family.facts[name]
         if not fact.marks:
             yield ("facts", name), "it has no `marks`, so it could be guessed. Give it a value to remember."
-        elif not (_roots(real) & _roots(drawn_in(fact)) or any(has_marks([mark], said) for mark in _fixed(fact))):
+        elif not (roots(real) & roots(drawn_in(fact)) or any(has_marks([mark], said) for mark in _fixed(fact))):
             yield ("facts", name), "none of its marks comes from the conversation. Give its value's `real`."
-        for value in sorted(_roots(drawn_in(fact)) & family.values.keys()):
+        for value in sorted(roots(drawn_in(fact)) & family.values.keys()):
             if (options := family.values[value].choice) and len(options) < _FEWEST_OPTIONS:
                 yield ("values", value), f"it is easy to guess. Give {_FEWEST_OPTIONS + 2} options, none of them real."
-
-
-def _roots(names: Iterable[str]) -> set[str]:
-    """Linked values are drawn together."""
-    return {name.partition(".")[0] for name in names}
 
 
 def _fixed(fact: Fact) -> Iterator[str]:
@@ -54,10 +50,10 @@ def _fixed(fact: Fact) -> Iterator[str]:
 
 def _passes_with_another(file: FamilyFile, index: int, names: Sequence[str]) -> bool:
     """The solution, with all else as it was and this fact's values drawn anew."""
-    ours, roots = file.draw(0), _roots(names)
+    ours, linked = file.draw(0), roots(names)
     for other in map(file.draw, range(1, SEEDS) if names else []):
         if all(normalise(other[name]) != normalise(ours[name]) for name in names):
-            wrong = ours | {name: text for name, text in other.items() if name.partition(".")[0] in roots}
+            wrong = ours | {name: text for name, text in other.items() if name.partition(".")[0] in linked}
             steps = file.scenes_with(wrong)[index].episode.solution
             return all(verdict.passed for verdict in play(file.scenes(0)[index], steps))
     return False

@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from lab.core.text import has_marks, leaves, needle, normalise, plain
@@ -38,9 +38,15 @@ def take(given: dict[str, Any]) -> dict[str, str]:
     return real
 
 
+def roots(names: Iterable[str]) -> set[str]:
+    """Linked values are drawn together."""
+    return {name.partition(".")[0] for name in names}
+
+
 def replaced(family: Family, real: dict[str, str], said: Sequence[str]) -> dict[str, Any]:
     """The family as plain data. Addresses, numbers and codes that the model left in it are drawn too."""
-    if made_up := [name for name, text in real.items() if not has_marks([text], said)]:
+    # One of a linked value's forms is enough: the others may be worked out from it.
+    if made_up := sorted(roots(real) - roots(name for name, text in real.items() if has_marks([text], said))):
         fix = "Copy it letter for letter, or leave `real` out if you made the value up."
         raise Unsound(*(f"values.{name}: its `real` is not in the conversation. {fix}" for name in made_up))
     searches = [

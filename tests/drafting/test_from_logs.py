@@ -122,6 +122,15 @@ def test_a_flawed_draft_goes_back_with_the_reason(new, tmp_path, reason):
     assert reason in asked[1]["messages"][-1]["content"] and reason in done.stderr
 
 
+def test_a_linked_value_needs_only_one_of_its_forms_in_the_conversation(new, tmp_path):
+    options = [{"said": f"{hour}:15pm", "clock": f"{hour + 12}:15"} for hour in range(1, 7)]
+    reply = changed("values", "start", to={"real": {"said": "4:30pm", "clock": "16:30"}, "choice": options})
+
+    done, asked = new(lambda _: reply, said=[SAID.format("CC-4410") + " Deliver after 4:30pm."])
+
+    assert (done.returncode, len(asked), "16:30" in str(kept(tmp_path))) == (0, 1, False)
+
+
 def test_a_repair_is_kept_and_another_model_tries_what_was_dropped(new, tmp_path):
     def slow_learner(body):
         return drafter(body) if body["messages"][2:] else FLAWED["not valid JSON"]
