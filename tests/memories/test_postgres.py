@@ -3,13 +3,16 @@
 import subprocess
 
 import pytest
-from harness import LAB
+from harness import LAB, family
 from memory_models import SUPPLIER, Keeper
 
 from lab.cli import conformance
 from lab.runfile.reading import open_run
 from lab.scoring.probes.alterations import PROBES
 
+# The layer keeps transcripts, and a placebo needs unrelated text in the store that the knockout cuts.
+CHAT = "  - {id: chat, role: learn, user: The weather has been grey and windy all week down by the harbour.}\n"
+CHATTY = family(SUPPLIER.document.text.replace("  - id: ask", f"{CHAT}  - id: ask"))
 pytestmark = [pytest.mark.parametrize("sandbox", ["bubblewrap", "docker"], indirect=True), pytest.mark.timeout(900)]
 
 
@@ -20,7 +23,7 @@ def test_it_passes_every_step(sandbox, capsys):
 
 
 def test_its_gain_follows_the_probes_and_its_cluster_is_stored_once(bench):
-    ran = bench.run("pgvector", Keeper([SUPPLIER]), [SUPPLIER], probes=PROBES)
+    ran = bench.run("pgvector", Keeper([CHATTY]), [CHATTY], probes=PROBES)
 
     overall = ran.condition["overall"]
     assert (overall["delta"], overall["attributed"]) == (1, 1)
@@ -33,4 +36,4 @@ def test_its_gain_follows_the_probes_and_its_cluster_is_stored_once(bench):
     command = [LAB, "replay", ran.path, "supplier/0/ask/on", "--shell"]
     typed = "psql -c 'select date, text from memories'"
     shell = subprocess.run(command, input=typed, capture_output=True, text=True, check=False)
-    assert f"{SUPPLIER.scenes(0)[0].now.date()}" in shell.stdout and "supplier reference" in shell.stdout, shell
+    assert f"{CHATTY.scenes(0)[0].now.date()}" in shell.stdout and "supplier reference" in shell.stdout, shell
