@@ -13,6 +13,7 @@ from lab.episodes import ModelCall
 from lab.gateway.budget import Budget
 from lab.gateway.calls import Caller
 from lab.gateway.models import Model, ModelSettings
+from lab.gateway.models.model import RESPONSES
 from lab.gateway.models.profiles import profiles
 from lab.gateway.protocols import chat
 from lab.gateway.provider import Provider, proxies
@@ -45,6 +46,7 @@ async def check(model: Model, key: str | None, budget: Budget, may_call: bool, e
 async def _check(model: Model, key: str | None, budget: Budget, may_call: bool, embeds: bool) -> None:
     proxies.keep_loopback_direct(model.url)
     plain = model.url and model.provider in {"openai", *(p.provider for p in profiles().values() if not p.own_protocol)}
+    plain = plain and not model.name.startswith(RESPONSES)  # that is LiteLLM's word, and no part of the name
     listed = await _is_listed(model, key) if plain else None
     # A longer timeout says that no answer comes in seconds. There may be a person at the other end.
     if listed or (listed is None and not may_call) or model.settings.timeout > ModelSettings().timeout:

@@ -15,6 +15,8 @@ from standin import Http, call, say
 
 from lab.core.messages import Call, from_assistant
 from lab.episodes import Usage
+from lab.gateway import access
+from lab.gateway.budget import Ledger
 from lab.gateway.models import resolve
 from lab.gateway.protocols import messages, responses
 from lab.gateway.protocols.backend import Answer
@@ -160,6 +162,46 @@ async def test_claude_gets_its_thinking_and_the_frameworks_own_cache_marks_uncha
     assert (sent["messages"], sent["system"]) == (MARKED["messages"], MARKED["system"][1:])
     assert [tool.get("cache_control") for tool in sent["tools"]] == [MARK["cache_control"], None]
     assert (reply.content[0].thinking, reply.content[0].signature) == (shapes.THOUGHT, shapes.SIGNATURE)
+
+
+@in_a_loop
+async def test_a_later_system_message_keeps_its_place_for_claude_and_a_failed_call_says_so():
+    failed = {"type": "tool_result", "tool_use_id": "toolu_1", "content": "Exit code 3", "is_error": True}
+    later = [{"role": "user", "content": [failed]}, {"role": "system", "content": [text("It is May.", **MARK)]}]
+    async with serving(shapes.anthropic, "sonnet") as served, claude(served) as client:
+        await message(client, **MARKED | {"messages": [*MARKED["messages"][:2], *later]})
+
+    (sent,) = served.provider.requests
+    result, note = sent["messages"][-1]["content"]
+    assert (sent["system"], result["content"]) == (MARKED["system"][1:], "Error: Exit code 3")
+    assert note == text("It is May.", **MARK)
+
+
+@in_a_loop
+async def test_half_of_a_surrogate_pair_in_a_request_stops_nothing():
+    """JavaScript leaves one where it cuts a text short."""
+    cut = [{"role": "user", "content": "Cut \ud83d"}]
+    async with serving(lambda _: say("Hi.")) as served:
+        for path in ("responses", "messages", "messages/count_tokens"):
+            answer = asyncio.create_task(
+                served.gateway.handle(f"/v1/{path}", json.dumps({"input": cut, "messages": cut}))
+            )
+            await asyncio.wait([answer, served.gateway.ended], return_when=asyncio.FIRST_COMPLETED)
+            assert answer.result()[0] == 200
+
+    assert [sent["messages"][0]["content"] for sent in served.provider.requests] == ["Cut \ufffd"] * 2
+
+
+@in_a_loop
+async def test_a_server_of_responses_alone_passes_the_check_before_a_run():
+    def serves(body):
+        return shapes.openai(body) if body["model"] == "mine" else Http(404, {"error": {"code": "model_not_found"}})
+
+    async with serving(serves, "openai/responses/mine") as served:
+        served.provider.refusal = lambda seen: serves(seen.body)
+        assert await access.check(served.gateway.model, "none", Ledger(), may_call=True) is None
+
+    assert [seen.path for seen in served.provider.seen] == ["/v1/responses"]
 
 
 @in_a_loop

@@ -51,6 +51,9 @@ def by_responses(model: Model, protocol: str | None) -> bool:
 def as_chat(request: dict[str, Any], model: Model) -> dict[str, Any]:
     """Claude has each text as a block of its own, so that its marks stay where they were."""
     plain = {key: value for key, value in request.items() if key != "verbosity"}
+    # LiteLLM would move a later system message to the start, and each new one would then spoil the cache.
+    opening, rest = _opening(plain["messages"])
+    plain["messages"] = [*opening, *(message | {"role": "user"} if is_system(message) else message for message in rest)]
     if "tools" in plain:
         plain["tools"] = list(map(_function, plain["tools"]))
     if model.takes_cache_marks:
@@ -64,12 +67,16 @@ def _function(tool: Message) -> Message:
     return {key: value for key, value in tool.items() if key != CUSTOM} | {"function": function}
 
 
+def _opening(messages: list[Message]) -> tuple[list[Message], list[Message]]:
+    """The system messages at the start, and all that follows them."""
+    opening = list(takewhile(is_system, messages))
+    return opening, messages[len(opening) :]
+
+
 def _joined(messages: list[Message]) -> list[Message]:
-    """One system message at the start, and no two of the user's in a row. A later system message is the user's."""
+    """With no two system messages in a row, and no two of the user's."""
     runs: list[list[Message]] = []
     for message in messages:
-        if is_system(message) and runs and not is_system(runs[-1][0]):
-            message = message | {"role": "user"}
         if runs and role_of(message) == role_of(runs[-1][0]) and role_of(message) in {"system", "user"}:
             runs[-1].append(message)
         else:
@@ -92,8 +99,8 @@ def as_responses(request: dict[str, Any]) -> dict[str, Any]:
         return {"id": id_, "type": CUSTOM, CUSTOM: {"name": name, INPUT: unwrapped(text)}} if name in custom else entry
 
     # LiteLLM would run the opening system messages together, with only a space between them.
-    opening = list(takewhile(is_system, request["messages"]))
-    messages = [*_joined(opening), *request["messages"][len(opening) :]]
+    opening, rest = _opening(request["messages"])
+    messages = [*_joined(opening), *rest]
     own = {"messages": [with_calls(one, list(map(call, call_entries(one)))) for one in messages]}
     if "tools" in request:
         own["tools"] = list(map(tool, request["tools"]))

@@ -10,6 +10,7 @@ from lab.core.messages import offered
 from lab.episodes import ModelCall
 from lab.gateway.models import Model
 from lab.gateway.provider.request import as_sent
+from lab.gateway.provider.translated import PROTOCOL, by_responses
 from lab.reports.terminal.console import counted
 from lab.reports.terminal.trace import name_of, named
 from lab.runfile.reading import RunFile
@@ -59,5 +60,7 @@ def _notes(model: Model, call: ModelCall) -> Iterator[str]:
         yield f"This request was not sent: {call.reused} answered it."
     elif not call.tries:
         yield "This request was not sent: the episode ended first."
-    if model.provider != "openai":
+    if by_responses(model, (call.options or {}).get(PROTOCOL)):
+        yield "LiteLLM made a Responses request of the messages and tools. This is chat's form."
+    elif model.provider != "openai":
         yield f"LiteLLM put the messages and tools into the form that {model.provider} takes. This is OpenAI's form."
