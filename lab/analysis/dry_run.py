@@ -52,3 +52,9 @@ class ProbeEstimate(DryRun):
     work: int
     conditions: list[ConditionProbes]
     judge: Expected | None
+
+
+class SearchEstimate(DryRun):
+    episodes: int
+    parts: dict[str, Expected]
+    cost_usd: float | None

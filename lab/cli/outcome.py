@@ -22,11 +22,19 @@ def finish(
 
     probes = command[0] == "probe"
     report = print_report(str(outcome.path), as_json, verbose, probes) if as_json or not outcome.is_empty else None
-    line = shlex.join(["lab", *command, *(["--ray", ray] if ray else [])])
+    arguments = [*command, *(["--ray", ray] if ray else [])]
+    excluded = report and any(condition.exclusions for condition in report.conditions)
+    if outcome.status == "complete" and command[0] == "resume" and excluded:
+        say(f"To retry the excluded pairs: {shlex.join(['lab', *arguments])}")
+    end(outcome, arguments)
+
+
+def end(outcome: "Outcome", arguments: Sequence[str]) -> NoReturn:
+    """`arguments` continue the work, after `lab`."""
+    from lab.reports.terminal.console import say
+
     if outcome.status != "complete":
         higher = ", with a higher --max-cost or --max-tokens" if outcome.out_of_budget else ""
         why = f": {outcome.reason}" if outcome.reason else ""
-        say(f"The run was {outcome.status}{why}.\nTo continue{higher}: {line}")
-    elif command[0] == "resume" and report and any(condition.exclusions for condition in report.conditions):
-        say(f"To retry the excluded pairs: {line}")
+        say(f"The run was {outcome.status}{why}.\nTo continue{higher}: {shlex.join(['lab', *arguments])}")
     raise typer.Exit(_EXIT_STATUS["stopped" if outcome.unbuilt and outcome.status == "complete" else outcome.status])

@@ -130,6 +130,9 @@ class RunFile:
         """As the run has them, whatever has happened to their files."""
         return [self.family(row["name"]) for row in self.rows("select name from families order by rowid")]
 
+    def has_family(self, name: str) -> bool:
+        return bool(self.rows("select 1 from families where name = ?", name))
+
     def family(self, name: str) -> FamilyFile:
         if name not in self._families:
             (row,), label = (
