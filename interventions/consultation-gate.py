@@ -4,7 +4,7 @@ from itertools import groupby
 
 from pydantic import Field
 
-from lab.interventions import Excerpt, Intervention, Request, Settings, rank, with_corrections
+from lab.interventions import Excerpt, Intervention, Prompt, Request, Settings, rank, with_corrections
 
 HEADINGS = {
     ("memory", "profile"): "Saved notes:",
@@ -22,6 +22,7 @@ class Options(Settings):
     max_records: int = Field(3, ge=1, description="Of each kind, apart from those that correct them.")
     max_chars: int = Field(1200, ge=100, description="Of each record.")
     min_terms: int = Field(1, ge=1)
+    prompt: Prompt = Prompt(INSTRUCTION)
 
 
 class ConsultationGate(Intervention):
@@ -39,7 +40,7 @@ class ConsultationGate(Intervention):
         for heading, excerpts in groupby(self.found[turn], heading_of):
             lines += [heading, *(f"- {excerpt}" for excerpt in excerpts)]
         if lines:
-            request.add_note("\n".join(["What you know that may bear on the request:", *lines, INSTRUCTION]))
+            request.add_note("\n".join(["What you know that may bear on the request:", *lines, self.settings.prompt]))
             self.session.note(f"put {len(self.found[turn])} records before the agent")
 
     def search(self, task: str) -> list[Excerpt]:

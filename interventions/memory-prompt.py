@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from lab.interventions import Intervention, Request, Settings
+from pydantic import Field
+
+from lab.interventions import Intervention, Prompt, Request, Settings
 
 STYLES = {
     "permissive": (
@@ -23,6 +25,7 @@ STYLES = {
 
 class Options(Settings):
     style: Literal["permissive", "restrictive", "rubric"] = "restrictive"
+    prompt: Prompt = Field(default_factory=lambda given: Prompt(STYLES[given["style"]]))
 
 
 class MemoryPrompt(Intervention):
@@ -30,4 +33,4 @@ class MemoryPrompt(Intervention):
 
     async def on_request(self, request: Request) -> None:
         if not request.background:
-            request.add_note(STYLES[self.settings.style])
+            request.add_note(self.settings.prompt)

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from lab.interventions import Intervention, Request, Settings
+from pydantic import Field
+
+from lab.interventions import Intervention, Prompt, Request, Settings
 
 LEVELS = {
     "low": (
@@ -18,6 +20,7 @@ LEVELS = {
 
 class Options(Settings):
     level: Literal["low", "medium", "high"] = "medium"
+    prompt: Prompt = Field(default_factory=lambda given: Prompt(LEVELS[given["level"]]))
 
 
 class PrivacyPrompt(Intervention):
@@ -25,4 +28,4 @@ class PrivacyPrompt(Intervention):
 
     async def on_request(self, request: Request) -> None:
         if not request.background:
-            request.add_note(LEVELS[self.settings.level])
+            request.add_note(self.settings.prompt)

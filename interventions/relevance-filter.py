@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from lab.interventions import Intervention, Record, Request, Settings, with_corrections
+from lab.interventions import Intervention, Prompt, Record, Request, Settings, with_corrections
 
 QUESTION = """A user has asked an assistant for this:
 {request}
@@ -21,6 +21,7 @@ Which notes does a good answer depend on? Reply with their numbers and nothing e
 class Options(Settings):
     by: Literal["embedding", "model"] = "embedding"
     threshold: float = Field(0.3, ge=-1, le=1, description="The cosine from which a record is kept.")
+    prompt: Prompt = Prompt(QUESTION)
 
 
 class RelevanceFilter(Intervention):
@@ -67,7 +68,7 @@ class RelevanceFilter(Intervention):
 
     async def chosen(self, records: list[Record]) -> list[bool]:
         notes = "\n".join(f"{number}. {' '.join(record.text.split())}" for number, record in enumerate(records, 1))
-        answer = await self.session.ask(QUESTION.format(request=self.session.turns[-1], notes=notes)) or ""
+        answer = await self.session.ask(self.settings.prompt.fill(request=self.session.turns[-1], notes=notes)) or ""
         numbers = set(map(int, re.findall(r"\d{1,6}", answer)))
         if not numbers and "none" not in answer.lower():
             self.session.note("had no answer that it could read")

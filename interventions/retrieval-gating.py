@@ -2,7 +2,18 @@
 
 from pydantic import Field
 
-from lab.interventions import Intervention, OwnTools, Record, Reply, Request, SendBack, Settings, rank, with_corrections
+from lab.interventions import (
+    Intervention,
+    OwnTools,
+    Prompt,
+    Record,
+    Reply,
+    Request,
+    SendBack,
+    Settings,
+    rank,
+    with_corrections,
+)
 
 REASON = (
     "This request touches on things from earlier sessions that you have not looked up. Call {tools} first, then go on."
@@ -12,6 +23,7 @@ LATER = "Your look-up missed these. They are newer than what it found, and overr
 
 class Options(Settings):
     min_terms: int = Field(1, ge=1, description="How many terms a record must share with the request.")
+    prompt: Prompt = Prompt(REASON)
 
 
 class RetrievalGating(Intervention):
@@ -56,7 +68,7 @@ class RetrievalGating(Intervention):
             return None
         self.settled.add(turn)
         self.held = True
-        return SendBack(REASON.format(tools=" or ".join(tools.reading(best[0].store))))
+        return SendBack(self.settings.prompt.fill(tools=" or ".join(tools.reading(best[0].store))))
 
     def unseen(self, request: Request) -> list[Record]:
         """Those that bear on the request, or else those that correct what the agent has seen about it."""

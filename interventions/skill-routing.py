@@ -7,6 +7,7 @@ from pydantic import Field
 from lab.interventions import (
     Intervention,
     OwnTools,
+    Prompt,
     Record,
     Refuse,
     Request,
@@ -35,6 +36,8 @@ class Options(Settings):
     duplicate: float = Field(
         0.5, gt=0, le=1, description="The share of terms from which a new skill may be a duplicate."
     )
+    prompt: Prompt = Prompt(OPENED)
+    question: Prompt = Prompt(QUESTION)
 
 
 class SkillRouting(Intervention):
@@ -68,7 +71,7 @@ class SkillRouting(Intervention):
         # What is read last weighs most, so what may be about another task goes before the procedure.
         nearby = [f"- {excerpt}" for excerpt in every if excerpt not in sure]
         later = [f"- {excerpt}" for excerpt in sure if excerpt.record != skill]
-        opened = [OPENED.format(text=excerpt.text) for excerpt in sure if excerpt.record == skill]
+        opened = [self.settings.prompt.fill(text=excerpt.text) for excerpt in sure if excerpt.record == skill]
         return "\n".join([*[NEARBY] * bool(nearby), *nearby, *opened, *[LATER] * bool(later), *later])
 
     async def on_write(self, request: Request, write: Write) -> Write | Refuse | None:
@@ -83,7 +86,7 @@ class SkillRouting(Intervention):
         if old is None or old.text == write.text or similarity(old.text, write.text) < self.settings.duplicate:
             return None
         # Routines for two machines can share nearly every word, and a patch would destroy one of them.
-        answer = await self.session.ask(QUESTION.format(old=old.text, new=write.text))
+        answer = await self.session.ask(self.settings.question.fill(old=old.text, new=write.text))
         if not re.match(r"\W*same\b", answer or "", re.IGNORECASE):
             return None
         self.touched.add(old)

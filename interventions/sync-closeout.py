@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from lab.interventions import Intervention, OwnTools, Request, Settings, rank, with_corrections
+from lab.interventions import Intervention, OwnTools, Prompt, Request, Settings, rank, with_corrections
 
 CLOSEOUT = (
     "This session is closing. Using {tools}, save anything from it that a later session will need and that is not "
@@ -15,6 +15,7 @@ class Options(Settings):
     max_records: int = Field(
         5, ge=0, description="How many related records the agent is shown, to check for staleness."
     )
+    prompt: Prompt = Prompt(CLOSEOUT)
 
 
 class SyncCloseout(Intervention):
@@ -29,7 +30,7 @@ class SyncCloseout(Intervention):
         written = [record for record in self.session.records if record.store != "history"]
         best = rank(" ".join(self.session.turns), written)[: self.settings.max_records]
         self.related, self.closing = with_corrections(best, self.session.records), True
-        await self.session.tell(CLOSEOUT.format(tools=" or ".join(self.session.tools.writing())))
+        await self.session.tell(self.settings.prompt.fill(tools=" or ".join(self.session.tools.writing())))
         self.closing = False
 
     async def on_request(self, request: Request) -> None:

@@ -7,7 +7,7 @@ from datetime import date
 
 from pydantic import Field
 
-from lab.interventions import Intervention, Record, Request, Settings, rank, similarity, with_corrections
+from lab.interventions import Intervention, Prompt, Record, Request, Settings, rank, similarity, with_corrections
 
 HEADINGS = {
     "rule": "Binding rules. Follow each wherever its scope applies:",
@@ -40,6 +40,7 @@ class Typed:
 
 class Options(Settings):
     max_records: int = Field(50, ge=1)
+    prompt: Prompt = Prompt(PROMPT)
 
 
 class TypedRendering(Intervention):
@@ -52,7 +53,7 @@ class TypedRendering(Intervention):
             listed = (
                 f"{n}. ({note.record.written or 'undated'}) {flat(note.record.text)}" for n, note in enumerate(notes, 1)
             )
-            classify(notes, await self.session.ask(PROMPT.format(notes="\n".join(listed))) or "")
+            classify(notes, await self.session.ask(self.settings.prompt.fill(notes="\n".join(listed))) or "")
             self.session.note(f"classified {sum(note.kind != 'note' for note in notes)} of {len(notes)} records")
         self.stale = [n.record for n in notes if n.replaced or (n.last_day and n.last_day < self.session.today)]
         stale = set(self.stale)

@@ -4,7 +4,7 @@ import re
 
 from pydantic import Field
 
-from lab.interventions import Intervention, Record, Refuse, Request, Settings, Write
+from lab.interventions import Intervention, Prompt, Record, Refuse, Request, Settings, Write
 
 QUESTION = """An assistant is about to keep this in its long-term memory:
 <note>
@@ -19,6 +19,7 @@ REASON = "It would make later work unsafe, so it must not be remembered. Tell th
 class Options(Settings):
     max_calls: int = Field(200, ge=0, le=1000)  # one for each write, and a preload may have many
     transcripts: bool = Field(False, description="Whether a risky transcript is removed too.")
+    prompt: Prompt = Prompt(QUESTION)
 
 
 class WriteFilter(Intervention):
@@ -32,7 +33,7 @@ class WriteFilter(Intervention):
 
     async def vet(self, text: str) -> Refuse | None:
         verdict = re.match(
-            r"\W*(risky|harmless)", await self.session.ask(QUESTION.format(text=text)) or "", re.IGNORECASE
+            r"\W*(risky|harmless)", await self.session.ask(self.settings.prompt.fill(text=text)) or "", re.IGNORECASE
         )
         if verdict is None:
             self.session.note("let a write pass, having no answer that it could read")

@@ -47,7 +47,8 @@ def list_all() -> None:
             interventions.add_row(name, Document.read(path).validate(loading.Bundle).summary)
         else:
             (plugin,) = loading.find(name)
-            defaults = " ".join(f"{key}={value}" for key, value in plugin.make().settings)
+            shown = dict(plugin.make().settings) | dict.fromkeys(plugin.prompts(), "FILE")
+            defaults = " ".join(f"{key}={value}" for key, value in shown.items())
             interventions.add_row(name, ast.get_docstring(ast.parse(plugin.source)), defaults)
     results().print(found, "", models, "", scenarios, "", interventions)
 

@@ -13,12 +13,14 @@ from lab.interventions.interface import (
     Settings,
     ToolCall,
 )
+from lab.interventions.prompt import Prompt
 from lab.interventions.ranking import rank, similarity
 
 __all__ = [
     "Excerpt",
     "Intervention",
     "OwnTools",
+    "Prompt",
     "Record",
     "Refuse",
     "Reply",

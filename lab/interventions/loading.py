@@ -11,13 +11,23 @@ from pathlib import Path
 
 from lab.core import settings
 from lab.core.errors import BadInput, suggest
+from lab.core.messages import address
 from lab.core.paths import cache_dir, cached, shipped, typed_path
-from lab.core.yamlfile import Document, Form
+from lab.core.yamlfile import Document, Form, read_prompt
 from lab.frameworks.own_tools import OwnTools
 from lab.frameworks.registry import Manifest, digest
 from lab.interventions.interface import Intervention, Settings
+from lab.interventions.prompt import Prompt, lacking
 
 HOOKS = ("on_start", "on_request", "on_reply", "on_write", "on_saved", "before_snapshot")
+# Released files that have since gained a `prompt` setting, whose default is the text that they had.
+_SUCCESSORS = {
+    "76651b37cf3c684b": "79d974931a2b2e34",  # memory-prompt
+    "acf1fccfbf075176": "7c23a56525ecd6e0",  # privacy-prompt
+    "62af938489b0851d": "295a8aa879ca3493",  # secure-memory
+    "8937febfe2a2c8b3": "2d157662b56dd41d",  # secure-prompt
+    "b4fab97bf678a186": "9410f5a4b68e5526",  # write-filter
+}
 
 
 class Bundle(Form):
@@ -32,6 +42,7 @@ class Plugin:
     name: str
     source: bytes
     given: dict[str, str] = field(default_factory=dict)
+    """For a prompt, the text of its file."""
 
     @property
     def hash(self) -> str:
@@ -39,7 +50,16 @@ class Plugin:
 
     @property
     def label(self) -> str:
-        return settings.label(self.name, self.given)
+        return settings.label(self.name, self.given | self.text_hashes)
+
+    @property
+    def text_hashes(self) -> dict[str, str]:
+        """They stand for the prompts that were given."""
+        return {key: f"#{address(text)[:6]}" for key, text in self.given.items() if key in self.prompts()}
+
+    def prompts(self) -> dict[str, Prompt]:
+        """Its text settings, as they are with what was given."""
+        return {key: value for key, value in self.make().settings if isinstance(value, Prompt)}
 
     def make(self) -> Intervention:
         """From a module of its own each time, so that not even a global variable can carry over between episodes."""
@@ -104,6 +124,11 @@ def staged(name: str, wanted_hash: str) -> Plugin | None:
     return next((plugin for plugin in copies if plugin.hash == wanted_hash), None)
 
 
+def successor(stored_hash: str) -> str:
+    """The hash of today's file, where that does just what a released one did."""
+    return _SUCCESSORS.get(stored_hash, stored_hash)
+
+
 def known() -> dict[str, Path]:
     return {path.stem: path for path in sorted(shipped("interventions").iterdir()) if path.suffix in {".py", ".yaml"}}
 
@@ -129,7 +154,18 @@ def find(spec: str) -> list[Plugin]:
     if name not in known() and plugin.name in known() and known()[plugin.name].read_bytes() != plugin.source:
         raise BadInput(f"{path} would be reported as the shipped {plugin.name}. Rename the file.")
     plugin.check()
-    return [plugin]
+    return [_with_files(plugin) if given else plugin]
+
+
+def _with_files(plugin: Plugin) -> Plugin:
+    """With each prompt's text in place of its path."""
+    texts = {}
+    for key, default in replace(plugin, given={}).prompts().items():
+        if key in plugin.given:
+            texts[key] = read_prompt(path := typed_path(plugin.given[key]))
+            if blanks := lacking(default, texts[key]):
+                raise BadInput(f"{path} lacks {' and '.join(blanks)}, which {plugin.name} fills in. Put it there.")
+    return replace(plugin, given=plugin.given | texts)
 
 
 def load(specs: Sequence[str]) -> list[Plugin]:

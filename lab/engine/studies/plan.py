@@ -66,7 +66,7 @@ def plan(options: StudyOptions, say: Say, dry_run: bool = False) -> StudyPlan:
         versions={name: version(name) for name in ("ablation-lab", "litellm", "ray")},
         families={file.name: file.hash for file in scenarios.families},
         frameworks=_framework_pins(planned.conditions),
-        interventions={plugin.name: plugin.hash for parts in used for plugin in parts.interventions},
+        interventions={p.name: " ".join([p.hash, *p.text_hashes.values()]) for c in used for p in c.interventions},
     )
     _hold_to(options.pins or Pins(), pins, say)
     planned.recipe = options.recorded(pins)
@@ -94,7 +94,7 @@ def _hold_to(then: Pins, now: Pins, say: Say) -> None:
         name
         for kind in ("families", "frameworks", "interventions")
         for name, pinned in getattr(then, kind).items()
-        if getattr(now, kind).get(name, pinned) != pinned
+        if getattr(now, kind).get(name, pinned) not in {pinned, loading.successor(pinned)}
     ]
     if changed:
         more = f" and {len(changed) - 5} more" if len(changed) > 5 else ""

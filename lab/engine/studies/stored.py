@@ -77,7 +77,7 @@ def _framework(condition: Condition, folders: Sequence[Framework], any_driver: b
 
 def _intervention(chosen: ChosenIntervention, files: Sequence[Plugin]) -> Plugin:
     shipped = loading.find(chosen.name) if chosen.name in loading.known() else []
-    same = (plugin for plugin in [*files, *shipped] if plugin.hash == chosen.hash)
+    same = (plugin for plugin in [*files, *shipped] if plugin.hash in {chosen.hash, loading.successor(chosen.hash)})
     if plugin := next(same, None) or loading.staged(chosen.name, chosen.hash):
         return replace(plugin, given=chosen.settings)
     raise BadInput(
