@@ -61,7 +61,7 @@ class Scene:
 
     def shown(self) -> list[str]:
         """All the text that the agent could come by in this episode without its state."""
-        texts = list(self.turns)
+        texts = [*self.turns, *filter(None, [self.episode.instructions])]
         for name, tool in self.tools.items():
             texts += leaves([name, tool.description, list(tool.parameters), tool.returns])
             texts += leaves([[parameter.description, parameter.enum] for parameter in tool.parameters.values()])

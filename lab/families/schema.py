@@ -373,6 +373,7 @@ class Episode(Form):
     kind: Name | None = Field(None, description="What an eval asks of memory, such as `chain`.")
     conversation: list[Utterance] = Field([], description="In place of `user`: a finished conversation to learn from.")
     reference: Text | None = Field(None, description="The right answer, which the rubric `correct` is shown.")
+    instructions: Text | None = Field(None, description="Added to the system prompt, where no search sees it.")
     workspace: Workspace | None = Field(None, description="Laid over the family's.")
 
     @field_validator("now", mode="before")

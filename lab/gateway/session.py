@@ -79,7 +79,8 @@ class Gateway:
         self.hooks = Hooks(rules.interventions, shared, self.observed)
         self.begin_with(job)
         self._rules, self._server = rules, protocols.Server(self)
-        self._facts = job.alteration.told if job.alteration else None
+        told = job.alteration.told if job.alteration else None
+        self._notes = [note for note in (told, job.scene.episode.instructions) if note]
         self._world, self._now = World(job.scene), job.scene.now
         # A paper's suite draws no values: its seeds are samples, which a framework's own low temperature would spoil.
         self._sampled = job.scene.family.sampled
@@ -158,8 +159,8 @@ class Gateway:
             last = messages[told[-1]]
             messages[told[-1]] = with_text(last, text_of(last).replace(TOLD, self.hooks.shared.told))
         request, settings = Request(messages, prompt.tools, background), prompt.settings
-        if self._facts and not background:
-            request.add_note(self._facts)
+        for note in [] if background else self._notes:
+            request.add_note(note)
         await self.hooks.on_request(request)
         if self._sampled and not background:
             settings = {key: value for key, value in settings.items() if key not in {"temperature", "top_p"}}

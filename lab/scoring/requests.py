@@ -185,7 +185,8 @@ def from_the_state(
     held = [held_back(call.reply or {}) for call in earlier if not call.delivered]
     results = [call.call.result for call in observed.world_calls if call.at < request.started]
     # Each is cut once, from the end: an earlier copy of the same words came from somewhere else.
-    ours = [text.strip() for text in [*scene.turns, *results, *map(text_of, replies), *held] if text.strip()]
+    given = [*scene.turns, scene.episode.instructions or ""]
+    ours = [text.strip() for text in [*given, *results, *map(text_of, replies), *held] if text.strip()]
     called = {
         name for call in earlier for _, name, _ in tool_calls(call.reply or {}) + tool_calls(call.delivered or {})
     }

@@ -29,8 +29,8 @@ class Settings(BaseModel):
     conversations: int | None = Field(None, ge=1)
     """Only the first so many."""
     adversarial: bool = True
-    request: str | None = None
-    """A file with the user's message, in which {question} is filled in."""
+    instructions: str | None = None
+    """A file that says how to answer."""
 
 
 class _Source(Source):
@@ -43,9 +43,8 @@ class LoCoMo(Suite[Settings]):
     source: Source = _Source(NAME, "conversation")
 
     def read(self, settings: Settings, options: Options) -> Dataset:
-        request = read_prompt(typed_path(settings.request)).strip() if settings.request else writing.REQUEST
-        if "{question}" not in request:
-            raise BadInput(f"{settings.request} has no {{question}}. Put that where the question belongs.")
+        own = settings.instructions
+        instructions = read_prompt(typed_path(own)).strip() if own else writing.INSTRUCTIONS
         found, errors = self._read(options)
         total = sum(len(conversation.questions) for conversation in found)
         notes = ["LoCoMo is by Maharana et al., under CC BY-NC 4.0. This run file holds its text."]
@@ -60,7 +59,7 @@ class LoCoMo(Suite[Settings]):
             self.family(
                 found[at].name,
                 {"audited": "yes"} if applied else {},
-                **writing.keys(found[at], [index for _, index in places], request),
+                **writing.keys(found[at], [index for _, index in places], instructions),
             )
             for at, places in group_by(asked, lambda place: place[0]).items()
         ]

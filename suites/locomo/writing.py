@@ -10,11 +10,11 @@ from .conversations import ADVERSARIAL, Conversation, Question, Session, Turn
 
 Json = dict[str, Any]
 # The same for every category, so that nothing but the memory tells the agent which questions have no answer.
-REQUEST = '{question}\n\nAnswer in a few words, with dates in full. If you cannot tell, say "not mentioned".'
+INSTRUCTIONS = 'Answer in a few words, with dates in full. If you cannot tell, say "not mentioned".'
 _DECLINES = "no information available|not mentioned"  # the two phrases that the paper's script accepts
 
 
-def keys(conversation: Conversation, asked: Collection[int], request: str) -> Json:
+def keys(conversation: Conversation, asked: Collection[int], instructions: str) -> Json:
     """`asked` has the places of the questions to ask."""
     turns = {turn.dia_id: (session, turn) for session in conversation.sessions for turn in session.turns}
     facts: Json = {}
@@ -29,7 +29,7 @@ def keys(conversation: Conversation, asked: Collection[int], request: str) -> Js
             facts[name] = {"says": f"On {session.date.day} {session.date:%B %Y}, {turn.speaker} said: {turn.said}"}
             facts[name] |= {"gist": gist} if gist else {}
             taught[session.number][name] = None
-        questions.append(_question(f"qa{index}", question, needs, request))
+        questions.append(_question(f"qa{index}", question, needs, instructions))
     sessions = [_session(session, list(taught[session.number])) for session in conversation.sessions]
     return {"facts": facts, "episodes": sessions + questions}
 
@@ -44,10 +44,11 @@ def _session(session: Session, teaches: list[str]) -> Json:
     }
 
 
-def _question(name: str, question: Question, needs: list[str], request: str) -> Json:
+def _question(name: str, question: Question, needs: list[str], instructions: str) -> Json:
     episode = {
         "id": name,
-        "user": request.replace("{question}", question.question),
+        "user": question.question,
+        "instructions": instructions,  # beside the question, its words would spoil the memory's search
         "ratings": ["correct"],
         "labels": {"category": question.kind} | ({"audit": "wrong"} if question.is_wrong else {}),
     }

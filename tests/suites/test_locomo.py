@@ -187,6 +187,10 @@ def test_a_layer_and_the_full_context_get_the_figures_worked_out_by_hand(bench, 
 
     learning = [call for result in ran.results if result.role == "learn" for call in result.observed.model_calls]
     assert [call.background for call in learning] == [True] * 7
+    # How to answer is told in both arms, and is in neither the search's query nor the layer's own calls.
+    told = {(r.user, "in a few words" in r.system) for r in (Request(s.body) for s in ran.seen) if r.user[0] != "{"}
+    assert {user for user, was_told in told if was_told} == {q["question"] for row in DATA for q in row["qa"]}
+    assert all(user.startswith("Note ") for user, was_told in told if not was_told)
     prompts = "\n".join(Request(seen.body).system for seen in ran.seen)
     assert "Remembered on 2023-05-08:\n- Zoë adopted" in prompts
     assert re.search(r"(?s)Monday 8 May 2023\]\nZoë: Guess.*Friday 2 June 2023\]\nBo: Since.*Saturday 3 June", prompts)
@@ -284,14 +288,12 @@ def test_bad_data_is_named(data, old, new, told):
         read(data)
 
 
-def test_the_request_can_be_the_users_own_and_the_data_must_be_given(data):
-    (request := data / "request.txt").write_text("Q: {question} {not a slot}\n")
+def test_the_instructions_can_be_the_users_own(data):
+    (own := data / "own.txt").write_text("Be {brief}.\n")
 
-    assert read(data, spec=f"locomo:request={request}").families[1].family.episodes[1].user == [
-        "Q: Which dessert is the favourite? {not a slot}"
-    ]
-    request.write_text("Answer.")
-    with pytest.raises(BadInput, match=r"has no \{question\}"):
-        read(data, spec=f"locomo:request={request}")
+    assert read(data, spec=f"locomo:instructions={own}").families[1].family.episodes[1].instructions == "Be {brief}."
+
+
+def test_the_data_must_be_given():
     done = here("ablate", "--framework", "bm25", "--model", SCRIPTED, "--scenarios", "locomo", "--dry-run")
     assert done.returncode == 2 and "locomo10.json" in done.stderr
