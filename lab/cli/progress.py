@@ -40,7 +40,7 @@ class _Bar:
     def __init__(self, work: WorkStarted) -> None:
         self._work, self._done, self._live = work, work.done, notices().is_terminal
         self._tokens, self._faults, self._cost, self._last_line = 0, 0, 0.0, time.monotonic()
-        self._causes: set[str] = set()
+        self._seed, self._causes = 0, set[str]()
         columns = BarColumn(bar_width=24), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}")
         self.progress = Progress(
             *columns, console=notices(), disable=not self._live, refresh_per_second=2, redirect_stdout=False
@@ -64,7 +64,8 @@ class _Bar:
                 self._causes.add(result.ending)
                 say(f"Fault in {key.family}/{key.seed}/{key.episode}: {result.detail}")
         cost = f", ${self._cost:.2f}" if self._cost else ""
-        status = f"seed {key.seed}, {self._tokens:,} tokens{cost}, {self._faults} faults"
+        self._seed = self._seed if isinstance(result, QueryResult) else key.seed
+        status = f"seed {self._seed}, {self._tokens:,} tokens{cost}, {self._faults} faults"
         self.progress.update(self._task, completed=self._done, description=status)
         is_due = before < self._done == total or time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES
         if is_due and not self._live:
