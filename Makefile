@@ -3,7 +3,7 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11,$(
 	$(name) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null && echo $(name))) python3)
 BIN := .venv/bin
 
-.PHONY: install quickstart test test-quick test-openclaw test-memories chaos bench lint schema pins
+.PHONY: install quickstart test test-quick test-openclaw test-memories test-coding-agents chaos bench lint schema pins
 
 install: .venv/installed
 
@@ -32,6 +32,9 @@ test-openclaw: install
 
 test-memories: install
 	LAB_TEST_MEMORIES=1 $(BIN)/pytest tests/memories
+
+test-coding-agents: install
+	LAB_TEST_CODING_AGENTS=1 $(BIN)/pytest tests/coding_agents
 
 chaos: install
 	$(BIN)/python tests/support/chaos.py
