@@ -11,6 +11,10 @@ site.addsitedir(os.environ["LAB_PACKAGES"])
 _hosts = next((at for at, folder in enumerate(sys.path) if folder in site.getsitepackages()), _before)
 sys.path[_hosts:] = sys.path[_before:] + sys.path[_hosts:_before]
 
+# It imports pytest where that is installed, which would take most of the time that Python needs to start.
+sys.modules["pytest"] = None  # type: ignore[assignment]
 import time_machine  # noqa: E402
+
+del sys.modules["pytest"]
 
 time_machine.travel(time.time() + float(os.environ["LAB_CLOCK_OFFSET"]), tick=True).start()

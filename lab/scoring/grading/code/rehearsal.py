@@ -10,7 +10,7 @@ from lab.families.checks import Outcome, verdict_name
 from lab.families.files import Scene
 from lab.families.schema import Step
 from lab.families.soundness import Rehearse
-from lab.families.workspace import RUN, WRITE
+from lab.families.workspace import RUN, WRITE, overlaid
 from lab.sandbox.build import Build
 from lab.sandbox.warm import Pool
 from lab.scoring.grading.code.commands import CHECK_LIMITS, run_check, workbench
@@ -20,11 +20,11 @@ from lab.scoring.grading.code.commands import CHECK_LIMITS, run_check, workbench
 def rehearsing(build: Build) -> Iterator[Rehearse]:
     """No model wrote these steps, so one sandbox serves them all, wiped in between."""
     with asyncio.Runner() as runner:
-        pool = Pool(CHECK_LIMITS)
+        pool, known = Pool(CHECK_LIMITS), dict[object, str]()
 
         def rehearse(scene: Scene, steps: Sequence[Step]) -> Outcome:
             try:
-                return runner.run(_outcome(build, pool, scene, steps))
+                return runner.run(_outcome(build, pool, scene, steps, known))
             except Ended as ended:
                 raise BadInput(f"{scene.family.name}/{scene.episode.id} could not be run: {ended.detail}") from None
 
@@ -34,7 +34,8 @@ def rehearsing(build: Build) -> Iterator[Rehearse]:
             runner.run(pool.close())
 
 
-async def _outcome(build: Build, pool: Pool, scene: Scene, steps: Sequence[Step]) -> Outcome:
+async def _outcome(build: Build, pool: Pool, scene: Scene, steps: Sequence[Step], known: dict[object, str]) -> Outcome:
+    """`known` has the verdicts so far, since episodes often share a check and a solution."""
     async with workbench(build, pool, scene.files or {}, scene.now) as bench:
         for step in steps:
             if step.write:
@@ -42,6 +43,10 @@ async def _outcome(build: Build, pool: Pool, scene: Scene, steps: Sequence[Step]
             elif step.run:
                 await bench.call(RUN, {"command": step.run})
         changes = await bench.changes()
-    checks = {name: check for check in scene.episode.checks if check.run and (name := verdict_name(check))}
-    graded = {name: (await run_check(build, pool, scene, check, changes))[0] for name, check in checks.items()}
+    graded, left = {}, tuple(overlaid(scene.files or {}, changes).items())
+    for check in scene.episode.checks:
+        if check.run and (name := verdict_name(check)):
+            if (key := (name, left, scene.now)) not in known:
+                known[key], _ = await run_check(build, pool, scene, check, changes)
+            graded[name] = known[key]
     return Outcome(graded=graded, changes=changes)

@@ -1,0 +1,1 @@
+create table meters (id text primary key, street text not null);

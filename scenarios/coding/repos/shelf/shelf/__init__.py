@@ -1,0 +1,1 @@
+"""Loans for a tool library."""
