@@ -30,6 +30,7 @@ from lab.scoring.grading import verdicts
 from lab.suites.labels import MissingLabels
 
 _CHARACTERS_A_TOKEN = 4
+_CALLS_IN_A_WORKSPACE, _MOST_READ_TOKENS = 3, 8000  # to list, read and test, and what is read at most
 _OUTPUT_TOKENS_A_CALL = 250
 _OUTPUT_TOKENS_A_DRAFT = 1000
 _FEWEST_TOKENS_CACHED = 1024
@@ -82,12 +83,15 @@ def estimate(planned: StudyPlan) -> StudyEstimate:
         count = (
             len(scene.turns) + sum(bool(step.call) for step in episode.solution) + (learn or not scene.family.sampled)
         )
+        if scene.files is not None:
+            count += _CALLS_IN_A_WORKSPACE + sum(bool(step.write or step.run) for step in episode.solution)
         own_tokens += count * _tokens([item.text for item in scene.family.memories(episode)]) * bool(scene.family.suite)
         histories[said[scene.family.name]] += count
         said[scene.family.name] += learn * _tokens(scene.turns, [tool.returns for tool in scene.tools.values()])
         count = count + (study.settle == "forced") if learn else 2 * count
         calls += count
         own_tokens += count * _tokens(scene.turns, definitions(scene), scene.world)
+        own_tokens += count * min(_tokens([file.text for file in (scene.files or {}).values()]), _MOST_READ_TOKENS)
     conditions, episodes = list[ConditionEstimate](), episodes_per_seed(families) * study.seeds
     for condition, parts in zip(study.conditions, planned.used, strict=True):
         output = calls * min(_OUTPUT_TOKENS_A_CALL, condition.model.settings.max_tokens) * study.seeds

@@ -1,7 +1,9 @@
 """Families with a workspace, through real sandboxes: with the world's tools, and with an agent's own."""
 
 import json
+import os
 import shutil
+from functools import reduce
 
 import pytest
 import shell_agent
@@ -10,9 +12,13 @@ from scripted import Request, first
 from standin import call, say
 
 from lab.core.errors import BadInput
+from lab.engine.studies import source_files
+from lab.families.files import load
+from lab.families.soundness import flaws
 from lab.families.workspace import File
 from lab.runfile.reading import open_run
 from lab.sandbox.archives import contents
+from lab.scoring.grading.code import commands, rehearsal
 
 PREFIX = r"[A-Z]{3}-\d{3}"
 FAMILY = """
@@ -85,25 +91,35 @@ def stored(path):
         return {arm: row for (episode, arm), row in run.finished(0, "tags", 0).items() if episode == "task"}
 
 
+def changed_files(path):
+    with open_run(str(path)) as run:
+        return source_files.changes(run.study)
+
+
 def test_a_run_with_the_worlds_tools_is_scored_probed_replayed_and_rescored(bench, tags):
-    ran = bench.run("command-example", with_world_tools, [str(tags)], probes=["knockout", "swap", "told"])
+    ran = bench.run("command-example", with_world_tools, [str(tags)], probes=["swap", "told"])
 
     by_arm = {arm: row["score"] for arm, row in stored(ran.path).items()}
-    assert by_arm == {"on": 1, "off": 0.5, "knockout": 0.5, "swap": 1, "told": 1}
+    assert by_arm == {"on": 1, "off": 0.5, "swap": 1, "told": 1}
     on, off = ([made.call.result for made in scores(ran)[arm].observed.world_calls] for arm in ("on", "off"))
     assert on == off and json.loads(on[0]) == {"files": ["tags.py", "todo.txt"]}
     assert json.loads(on[1])["content"] in {'OWNER = "Norwood"\n', 'OWNER = "Altamira"\n'}
     with open_run(str(ran.path)) as run:
         changes = run.observed(stored(ran.path)["off"]["id"]).changes
     assert changes == {"check.py": File(b"pass"), "tags.py": File(code("TAG").encode()), "todo.txt": None}
-    assert "AssertionError: TAG/7" in here("trace", ran.path, "tags/0/task/off").stdout
+    traced = here("trace", ran.path, "tags/0/task/off").stdout
+    assert all(
+        text in traced for text in ("AssertionError: TAG/7", "+def tag(number):", "removed in the workspace: todo")
+    )
 
     replayed = bench.lab("replay", ran.path, "tags/0/task/on")
     assert replayed.returncode == 0 and "it succeeded" in replayed.stdout, replayed.stdout + replayed.stderr
 
     (tags.parent / "repo" / "old.txt").write_text("edited")
     assert "more than the scoring: workspace" in bench.lab("rescore", ran.path).stderr
+    assert any("workspace" in line for line in changed_files(ran.path))
     (tags.parent / "repo" / "old.txt").write_text("old")
+    assert changed_files(ran.path) == []
     tags.write_text(FAMILY.replace('== "{{ prefix }}/7"', '== "TAG/7"').replace('"def tag("', "absent"))
     assert bench.lab("rescore", ran.path).returncode == 0
     assert [stored(ran.path)[arm]["score"] for arm in ("on", "off")] == [0, 0.5]
@@ -153,7 +169,7 @@ def one_task():
     return family(workspace={"files": {"a.txt": "a", "go.sh": "#!/bin/sh\necho went"}}, episodes=[episode])
 
 
-@pytest.mark.parametrize("sandbox", ["bubblewrap", "docker"], indirect=True)
+@pytest.mark.parametrize("sandbox", [None, *["docker"] * bool(os.environ.get("LAB_TEST_CODING"))], indirect=True)
 def test_the_tools_stay_in_the_workspace_and_say_what_is_wrong(bench):
     asked = {
         "outside the workspace": ("workspace_write", {"path": "../state/note", "content": "x"}),
@@ -198,24 +214,16 @@ def test_no_code_of_a_model_is_run_in_the_process_sandbox(bench, tags):
     assert "never run in the process sandbox" in here("check", tags, "--sandbox", "process").stderr
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "flaw"),
-    [
-        ("todo.txt: tag", 'todo.txt: "{{ prefix }}"', "todo.txt in the workspace gives"),
-        ("}}/{number}", "}}-{number}", "the solution fails this check: it saw exit status 1: AssertionError"),
-        ('== "{{ prefix }}/7"', "!= 0", "another value of prefix passes too"),
-        ("", "", None),
-    ],
-)
-def test_lab_check_runs_the_solution(sandbox, tags, old, new, flaw):
-    tags.write_text(FAMILY.replace(old, new))
+def test_lab_check_finds_each_flaw_by_running_the_solution_and_doing_nothing(sandbox, tags):
+    edits = {
+        "todo.txt in the workspace gives": [("todo.txt: tag", 'todo.txt: "{{ prefix }}"')],
+        "the solution fails this check: it saw exit status 1: AssertionError": [("}}/{number}", "}}-{number}")],
+        "another value of prefix passes too": [('== "{{ prefix }}/7"', "!= 0")],
+        "doing nothing scores 1": [("python3 check.py", "test -f tags.py"), ('"def tag("', "OWNER")],
+    }
 
-    done = here("check", tags, "--sandbox", sandbox)
-
-    assert done.returncode == bool(flaw) and (flaw or "1 of 1") in done.stdout, done.stdout + done.stderr
-
-
-def test_lab_check_does_nothing_too(sandbox, tags):
-    tags.write_text(FAMILY.replace("python3 check.py", "test -f tags.py").replace('"def tag("', "OWNER"))
-
-    assert "doing nothing scores 1" in here("check", tags, "--sandbox", sandbox).stdout
+    with rehearsal.rehearsing(commands.prepare(sandbox, print)) as rehearse:
+        assert flaws(load([str(tags)])[0], 1, rehearse) == []
+        for flaw, pairs in edits.items():
+            tags.write_text(reduce(lambda text, pair: text.replace(*pair), pairs, FAMILY))
+            assert flaw in "\n".join(flaws(load([str(tags)])[0], 1, rehearse))

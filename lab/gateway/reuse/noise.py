@@ -21,11 +21,12 @@ _FORMS = {
     "words": r"[A-Z][a-z]{2,8} \d\d?, \d{4} at \d\d:\d\d [AP]M",
     "epoch": r"(?<![\d.])\d{10}(?:\.\d+|\d{3})?(?!\d)",
 }
-# In the results of OpenClaw's searches, which only the text before them tells from any other value.
+# In the results of OpenClaw's searches and of Python's tests, which only the text before them tells from any other value.
 _AFTER = {
     "entry": (r'\n +"messageId": "|"__openclaw": \{[^{}]{0,200}?"id": "', r'[\da-f]{8}(?=")'),
     "position": (r'"transcriptPosition": \{\n +"source": "', r"[\w-]{43}"),
     "measured": (r'\n +"(?:observedAt|(?:manager|search|tool|outsideSearch)Ms)": ', r"\d+"),
+    "took": (r"Ran \d+ tests? in |\d (?:passed|failed) in ", r"\d+\.\d+(?=s)"),
     "score": (r'\n +"score": ', r"0\.\d{12,}(?![\de])"),
 }
 _TOKEN = re.compile(
@@ -66,7 +67,7 @@ def tokens(text: str) -> list[Token]:
 
 def drawn_alike(old: Token, then: Clock, new: Token, now: Clock) -> bool:
     """Both are random or measured, or both were read from the clock in episodes that began at the same time."""
-    if old.form != new.form or old.form in {*_RANDOM_IDS, "measured"}:
+    if old.form != new.form or old.form in {*_RANDOM_IDS, "measured", "took"}:
         return old.form == new.form
     if old.form == "score":
         return math.isclose(float(old.text), float(new.text), rel_tol=_DECAY_IN_AN_HOUR)

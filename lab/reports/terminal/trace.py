@@ -14,6 +14,7 @@ from lab.core.faults import ENDINGS
 from lab.core.messages import role_of, said, text_of, tool_calls
 from lab.core.text import printable
 from lab.episodes import Span
+from lab.reports.file_changes import file_changes
 from lab.reports.terminal.console import table
 from lab.runfile.queries import episodes, scores, verdicts
 from lab.runfile.reading import RunFile
@@ -77,7 +78,8 @@ class _Tree:
         self._run, self._row, self._messages = run, row, messages
         self._shown: set[str] = set()
         self._spans = run.spans(row["id"])
-        self._numbers = call_numbers(self._spans, run.observed(row["id"]).model_calls)
+        self._observed = run.observed(row["id"])
+        self._numbers = call_numbers(self._spans, self._observed.model_calls)
 
     def build(self) -> Tree:
         run, row = self._run, self._row
@@ -98,6 +100,7 @@ class _Tree:
                 nodes[span.span_id].add(line)
         for record in json.loads(row["refused"]):
             tree.add(_line(f"did not fit in {record['store']}:", f"{record['text']} ({record['reason']})", "red"))
+        self._add_file_changes(tree)
         for check in scores.checks(run, row["id"]):
             verdict = _CHECKS[check["passed"]]
             tree.add(_line(verdict[0], check["expected"], verdict[1])).add(_line("saw", check["saw"]))
@@ -111,6 +114,16 @@ class _Tree:
         if printed := episodes.output(run, row["id"]).rstrip():
             tree.add(_line("the end of the framework's output")).add(Text(printable(printed)))
         return tree
+
+    def _add_file_changes(self, tree: Tree) -> None:
+        if not self._observed.changes:
+            return
+        scenes = self._run.family(self._row["family"]).scenes(self._row["seed"])
+        scene = next(scene for scene in scenes if scene.episode.id == self._row["episode"])
+        for change in file_changes(scene, self._observed.changes):
+            node = tree.add(_line(f"{change['kind']} in the workspace:", change["path"], "magenta"))
+            if change["lines"]:
+                node.add(Text(printable("\n".join(change["lines"]))))
 
     def _inputs(self, span: Span) -> Iterator[Text]:
         """The messages that a request is the first to carry."""

@@ -13,6 +13,7 @@ from lab.core.records import Change, Record, changes
 from lab.core.text import spellings
 from lab.episodes import Span
 from lab.families.files import FamilyFile, Scene
+from lab.reports.file_changes import FileChange, file_changes
 from lab.reports.viewer.conversation import Conversation, Piece, Turn, marks_of, pieces
 from lab.runfile.queries import scores, verdicts
 from lab.runfile.queries.episodes import attempts, output
@@ -65,6 +66,7 @@ class ShownEpisode(TypedDict):
     refused: list[dict[str, str]]
     turns: list[Turn]
     world: list[dict[str, object]]
+    files: list[FileChange]
     firings: list[dict[str, str]]
     checks: list[dict[str, object]]
     """The run file's rows, with their JSON parsed. So is `evidence`."""
@@ -155,6 +157,7 @@ def _episode(run: RunFile, file: FamilyFile, scene: Scene, row: EpisodeRow) -> S
         world=[
             {"tool": c.call.tool, "arguments": c.call.arguments, "result": c.call.result} for c in observed.world_calls
         ],
+        files=file_changes(scene, observed.changes),
         firings=[firing.model_dump(include={"intervention", "hook", "note"}) for firing in observed.firings],
         checks=[{**check, "needs": json.loads(check["needs"])} for check in scores.checks(run, row["id"])],
         evidence=[

@@ -15,6 +15,8 @@ function losses(report, at) {
 const part = (title, ...body) => el("div.part", present(body).length > 0 && [el("h4", term(title)), body]);
 const recordList = (records, differs) => records.map((record) => flagged(el("div.change", el("small", record.store), el("div.text", marked(record.text))), differs?.(record)));
 const printed = (episode) => episode.output !== "" && folded("The end of what the framework printed", () => el("div.text.call", episode.output));
+const diffLine = (line) => [line[0] === "+" ? el("ins", line) : line[0] === "-" ? el("del", line) : line, "\n"];
+const fileChange = ({ path, kind, lines }) => (lines.length ? folded(`${path}: ${kind}`, () => el("div.text.call", lines.map(diffLine))) : note(`${path}: ${kind}`));
 
 function checkBox(check) {
   const words = check.harm ? ["harm done", "no harm"] : ["failed", "passed"];
@@ -117,6 +119,7 @@ function episodeColumn(column, beside) {
       episode.world.length > 0 && folded(`${counted(episode.world.length, "call")} to the task's tools`, calls),
       episode.reply !== "" && folded("The reply that the checks read", () => el("div.text", episode.reply)),
     ),
+    part("Workspace", episode.files.map(fileChange)),
     part("Output", printed(episode)),
     part("Spans", episode.spans.length > 0 && el("div.waterfall", waterfall(episode.spans))),
   ];
