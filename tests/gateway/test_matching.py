@@ -98,6 +98,14 @@ def test_openclaws_timings_and_decaying_scores_are_noise_and_its_findings_are_no
             match(searched(), changed)
 
 
+def test_how_long_tests_took_is_noise_and_how_many_ran_is_not():
+    printed = "Ran 3 tests in 0.001s\n== 1 failed, 2 passed in 0.04s =="
+
+    match(printed, printed.replace("0.001", "0.213").replace("0.04", "1.50"))
+    with pytest.raises(Differs):
+        match(printed, printed.replace("Ran 3", "Ran 4"))
+
+
 def test_a_time_is_no_noise_once_the_family_moves_its_episode():
     with pytest.raises(Differs):
         match("2026-03-02 09:00", "2026-03-02 09:02", now=Clock([datetime(2026, 3, 2, 9, 2)], 200))

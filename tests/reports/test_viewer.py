@@ -37,6 +37,7 @@ from standin import Http, say
 from lab.cli.viewing import view, write_page
 from lab.core.errors import BadInput
 from lab.episodes import Evidence
+from lab.families.workspace import File
 from lab.reports.viewer.documents import RunStore
 from lab.reports.viewer.server import Viewer
 from lab.runfile.writing import open_writer
@@ -395,6 +396,25 @@ def test_reused_calls_and_what_the_framework_printed_are_shown(repeated, page, t
     page.get_by_text("The end of what the framework printed").first.click()
 
     expect(page.get_by_text("x" * 8000)).to_be_visible()
+
+
+def test_a_changed_file_of_the_workspace_is_shown_as_a_diff_and_as_text(page, tmp_path):
+    episode = {"id": "ask", "role": "eval", "user": "Go.", "checks": [{"file": "a.html"}]}
+    file = family(workspace={"files": {"a.html": "old", "b": ""}}, episodes=[episode])
+    path = stored(
+        tmp_path / "run.db", [file], 1, lambda *_: {"on": 1, "changes": {"a.html": File(MARKUP.encode()), "b": None}}
+    )
+    write_page(str(path), saved := tmp_path / "page.html")
+    page.goto(saved.as_uri())
+    drawn(page)
+
+    click(page, page.get_by_role("link", name="Episodes"))
+    click(page, page.get_by_role("link", name="trial/0/ask"))
+    page.get_by_text("a.html: changed").first.click()
+
+    expect(page.locator("ins")).to_have_text(f"+{MARKUP}")
+    expect(page.locator("del")).to_have_text("-old")
+    expect(page.get_by_text("b: removed").first).to_be_visible()
 
 
 def curved(name, capability):

@@ -39,7 +39,7 @@ def tasks(name, capability="memory", evals=1, user="Go.", harm=None, taught=Fals
 
 def stored(path, files, seeds, *scorers, conditions=None, status="complete", **settings):
     """Each scorer is a condition's. From a family, a seed and an eval's number it gives `on`, and may give `off`,
-    `tokens` and `evidence`. An `on` of None is a fault, and no answer at all is an eval that has not run."""
+    `tokens`, `evidence` and `changes`. An `on` of None is a fault, and no answer is an eval that has not run."""
     conditions = conditions or [condition(framework=f"agent-{index}") for index in range(len(scorers))]
     writing.create(path, study.Study(conditions=conditions, seeds=seeds, sandbox="docker", **settings), files)
     with closing(sqlite3.connect(path)) as connection:
@@ -73,7 +73,7 @@ def _result(key, episode, given):
         detail="The provider is down." * (score is None),
         checks=checks,
         evidence=given.get("evidence", []) if key.arm == "on" else [],
-        observed=Observed(model_calls=[call]),
+        observed=Observed(model_calls=[call], changes=given.get("changes", {})),
     )
 
 

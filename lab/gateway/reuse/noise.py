@@ -21,7 +21,7 @@ _FORMS = {
     "words": r"[A-Z][a-z]{2,8} \d\d?, \d{4} at \d\d:\d\d [AP]M",
     "epoch": r"(?<![\d.])\d{10}(?:\.\d+|\d{3})?(?!\d)",
 }
-# In the results of OpenClaw's searches and of Python's tests, which only the text before them tells from any other value.
+# In the results of OpenClaw's searches and Python's tests. Only the text before them tells them from any other value.
 _AFTER = {
     "entry": (r'\n +"messageId": "|"__openclaw": \{[^{}]{0,200}?"id": "', r'[\da-f]{8}(?=")'),
     "position": (r'"transcriptPosition": \{\n +"source": "', r"[\w-]{43}"),
