@@ -121,7 +121,10 @@ def _gain(condition: ConditionReport, seeds: int) -> str:
     scope = " on the families that have a score" * row.incomplete
     scores = f"scored {row.on:.2f} with it and {row.off:.2f} without{scope}"
     if _rests_on_its_tables(condition, seeds):
-        return f"The agent {scores}, a gain of {row.delta:+.2f}. The suite's tables have the confidence intervals."
+        return (
+            f"With families weighing alike, the agent {scores}, a gain of {row.delta:+.2f}. "
+            "The suite's own figures follow, with their confidence intervals."
+        )
     if row.interval is None:
         why = "one seed gives no confidence interval (use --seeds 3 or more)"
         why = why if seeds == 1 else "a family has only one seed scored"
