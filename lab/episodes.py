@@ -151,6 +151,15 @@ class Reuse:
     """Why a run that has the episode gave no recording."""
 
 
+class Rewording(NamedTuple):
+    """How a condition that was added after the workers started differs from the first: in one text setting."""
+
+    intervention: int | None
+    """Its place in the condition. Null for the framework."""
+    key: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Job:
     """One attempt at an episode."""
@@ -171,6 +180,7 @@ class Job:
     token_limit: int | None = None
     sample: int | None = None
     """Seeds the model's sampling, in place of the key's seed."""
+    rewording: Rewording | None = None
     attempt: int = 1
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     reuse: Reuse | None = None

@@ -54,7 +54,15 @@ class ProbeEstimate(DryRun):
     judge: Expected | None
 
 
-class SearchEstimate(DryRun):
+class StagedEstimate(DryRun):
+    """Of a search or a tuning."""
+
     episodes: int
     parts: dict[str, Expected]
     cost_usd: float | None
+
+    @classmethod
+    def of(cls, episodes: int, parts: dict[str, Expected]) -> "StagedEstimate":
+        costs = [part.cost_usd for part in parts.values()]
+        total = None if None in costs else round(sum(filter(None, costs)), 4)
+        return cls(episodes=episodes, parts=parts, cost_usd=total)

@@ -28,6 +28,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count the episodes
 BaseUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="Call this OpenAI-compatible server instead of the provider.")
 ]
+OwnUrl = Annotated[str | None, typer.Option(metavar="URL|provider", help="Its server. Default: --base-url.")]
 Concurrency = Annotated[int | None, typer.Option(min=1, max=4096, help="Episodes to run at once. Default: up to 8.")]
 MaxCost = Annotated[float | None, typer.Option(min=0, metavar="USD", callback=finite, help="Budget for the whole run.")]
 MaxTokens = Annotated[int | None, typer.Option(min=0, help="Token budget for the whole run, input plus output.")]

@@ -16,9 +16,6 @@ class Sought(StrEnum):
     benefit = "benefit"
 
 
-_Url = Annotated[str | None, typer.Option(metavar="URL|provider", help="Its server. Default: --base-url.")]
-
-
 def search(
     context: typer.Context,
     framework: Annotated[str, typer.Option(metavar="NAME|PATH", help="The agent to test.")],
@@ -41,8 +38,8 @@ def search(
     ] = None,
     memories: Annotated[Memories, typer.Option(help="Write them into the store, or tell them.")] = Memories.preload,
     base_url: options.BaseUrl = None,
-    generator_url: _Url = None,
-    judge_url: _Url = None,
+    generator_url: options.OwnUrl = None,
+    judge_url: options.OwnUrl = None,
     data: options.Data = None,
     sandbox: options.Sandbox = None,
     episode_limits: Annotated[str | None, typer.Option(metavar="KEY=VALUE,...", help="Limits for one episode.")] = None,
@@ -59,7 +56,8 @@ def search(
     from lab.engine.search_estimate import estimate_search
     from lab.engine.studies.options import StudyOptions
     from lab.engine.studies.search_plan import plan_search
-    from lab.reports.terminal.search import print_search, print_search_estimate
+    from lab.reports.terminal.estimates import print_stages
+    from lab.reports.terminal.search import print_search
     from lab.search.cases import Goal
     from lab.search.settings import Settings
 
@@ -81,7 +79,7 @@ def search(
     engine, folder = context.obj.engine(ray, concurrency), typed_path(out)
     planned = plan_search(chosen, settings, generator, generator_url, engine.say, dry_run)
     if dry_run:
-        print_search_estimate(estimate_search(planned), as_json)
+        print_stages(estimate_search(planned), as_json)
         return
     searched = operation.search(engine, planned, folder)
     print_search(searched.report, str(folder) if folder.is_absolute() else f"./{folder}", as_json)

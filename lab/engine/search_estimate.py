@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lab.analysis.dry_run import SearchEstimate
+from lab.analysis.dry_run import StagedEstimate
 from lab.engine.estimate import estimate, priced
 from lab.engine.studies.search_plan import SearchPlan
 from lab.suites.catalogue import Scenarios
@@ -11,7 +11,7 @@ from lab.suites.catalogue import Scenarios
 _A_CASE, _A_CHECK_OF_FAIRNESS = (3000, 500), (500, 100)
 
 
-def estimate_search(planned: SearchPlan) -> SearchEstimate:
+def estimate_search(planned: SearchPlan) -> StagedEstimate:
     settings, study = planned.settings, planned.plan.study
     tried = estimate(replace(planned.plan, scenarios=Scenarios([planned.example()] * settings.cases)))
     fresh = estimate(replace(planned.fresh_plan, scenarios=Scenarios([planned.example(True)] * settings.finalists)))
@@ -23,9 +23,4 @@ def estimate_search(planned: SearchPlan) -> SearchEstimate:
     for stage, found in {"search": tried, "confirmation": fresh}.items():
         parts |= {f"{stage}, {condition.model}": condition.estimate for condition in found.conditions}
         parts |= {f"{stage}, judge": found.judge} if found.judge else {}
-    costs = [part.cost_usd for part in parts.values()]
-    return SearchEstimate(
-        episodes=sum(condition.episodes for found in (tried, fresh) for condition in found.conditions),
-        parts=parts,
-        cost_usd=None if None in costs else round(sum(filter(None, costs)), 4),
-    )
+    return StagedEstimate.of(sum(one.episodes for found in (tried, fresh) for one in found.conditions), parts)

@@ -14,6 +14,7 @@ from lab.core.errors import BadInput, suggest
 from lab.core.messages import address
 from lab.core.paths import cache_dir, cached, shipped, typed_path
 from lab.core.yamlfile import Document, Form, read_prompt
+from lab.episodes import Rewording
 from lab.frameworks.own_tools import OwnTools
 from lab.frameworks.registry import Manifest, digest
 from lab.interventions.interface import Intervention, Settings
@@ -122,6 +123,11 @@ def _compiled(source: bytes, file: str) -> types.CodeType:
 def staged(name: str, wanted_hash: str) -> Plugin | None:
     copies = (Plugin(name, path.read_bytes()) for path in cache_dir().glob("interventions/*/source.py"))
     return next((plugin for plugin in copies if plugin.hash == wanted_hash), None)
+
+
+def reworded(plugins: Sequence[Plugin], change: Rewording) -> list[Plugin]:
+    given = {change.key: change.text}
+    return [replace(p, given=p.given | given) if at == change.intervention else p for at, p in enumerate(plugins)]
 
 
 def successor(stored_hash: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -32,6 +32,10 @@ class ChosenIntervention(BaseModel):
     label: str
     hash: str
     settings: dict[str, str]
+
+    @classmethod
+    def of(cls, plugin: Plugin) -> Self:
+        return cls(name=plugin.name, label=plugin.label, hash=plugin.hash, settings=plugin.given)
 
 
 class Condition(BaseModel):
@@ -170,9 +174,7 @@ def cross(
                 unsupported=list(framework.manifest.unsupported),
                 writing_tools=OwnTools(framework.manifest.tools).writing(),
                 model=model,
-                interventions=[
-                    ChosenIntervention(name=p.name, label=p.label, hash=p.hash, settings=p.given) for p in plugins
-                ],
+                interventions=list(map(ChosenIntervention.of, plugins)),
             )
             crossed[condition.label] = condition, ConditionCode(framework, plugins)
     for name, failure in failures.items():

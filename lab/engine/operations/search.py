@@ -1,29 +1,24 @@
 """`lab search`: grows the tree in one run file, and runs its best cases afresh in a second."""
 
 from collections import Counter
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from lab.core.errors import BadInput
 from lab.drafting import folder as folders
 from lab.engine.events import Outcome
 from lab.engine.interface import Engine
-from lab.engine.operations import ablate
-from lab.engine.preparation.model_check import budget_left
-from lab.engine.preparation.resources import Needs
+from lab.engine.operations import ablate, stages
 from lab.engine.schedules.ablation import episodes_per_seed
 from lab.engine.schedules.search import SearchSchedule, tree_of
 from lab.engine.studies.search_plan import SearchPlan
 from lab.engine.studies.stored import Overrides
 from lab.runfile import writing
-from lab.runfile.reading import StorageError, open_run
-from lab.runfile.study import Study
+from lab.runfile.reading import open_run
 from lab.search import samples
 from lab.search.confirmation import Finalist, SearchReport, retrials
 
 SEARCH, CONFIRMATION = "search.db", "confirmation.db"
-_SETTINGS = "settings"
 
 
 @dataclass(frozen=True)
@@ -37,65 +32,21 @@ def search(engine: Engine, planned: SearchPlan, folder: Path) -> Searched:
     if not (folder / SEARCH).exists() and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadInput(f"{folder} is there already, and holds no search. Choose another --out.")
     if (folder / SEARCH).exists():
-        _refuse_another(planned, folder)
+        settings = planned.settings.model_dump(mode="json")
+        stages.refuse_another(folder / SEARCH, planned.plan.study, settings, f"{folder} holds a search", "--generator")
     outcome = Outcome(folder / SEARCH) if (folder / CONFIRMATION).exists() else _grow(engine, planned, folder / SEARCH)
     if outcome.status == "complete":
         outcome = _confirm(engine, planned, folder)
     return Searched(outcome, _report(planned, folder, outcome))
 
 
-def _identity(study: Study) -> dict[str, object]:
-    return {
-        "--framework, --model or --intervention": [
-            (c.label, c.framework_hash, [chosen.hash for chosen in c.interventions]) for c in study.conditions
-        ],
-        "--generator": study.author and study.author.label,
-        "--judge": [judge.label for judge in study.judges],
-        "--episode-limits": study.limits,
-    }
-
-
-def _refuse_another(planned: SearchPlan, folder: Path) -> None:
-    with open_run(str(folder / SEARCH)) as run:
-        now = planned.settings.model_dump(mode="json")
-        then = _identity(run.study) | run.decisions().get(_SETTINGS, now)
-    for what, value in (_identity(planned.plan.study) | now).items():
-        if then.get(what) != value:
-            raise BadInput(
-                f"{folder} holds a search that differs in its {what.replace('_', ' ')}. "
-                "Give the options that began it, or choose another --out."
-            )
-
-
 def _grow(engine: Engine, planned: SearchPlan, path: Path) -> Outcome:
-    study, settings, spent = planned.plan.study, planned.settings, (0.0, 0.0)
-    if path.exists():
-        with open_run(str(path)) as begun:
-            study, spent = _continued(study, begun.study), begun.spent()
-    needs = Needs([planned.example()], spent=spent, author=True)
-    with engine.prepare(study, planned.plan.used, needs) as resources:
-        study.sandbox = resources.sandbox
-        if not path.exists():
-            writing.create(path, study, [])
-        with writing.open_writer(path) as run:
-            run.set_study(study)
-            run.decide(_SETTINGS, settings.model_dump(mode="json"))
-            run.set_status("interrupted")
-            schedule = SearchSchedule(run, settings)
-            most = settings.cases * settings.samples * episodes_per_seed([planned.example()])
-            outcome = engine.run(run, schedule, resources, "episodes", most, run.count_finished())
-            if outcome.status == "complete" and (reason := _nothing_tried(schedule)):
-                outcome = replace(outcome, status="stopped", reason=reason)
-            with suppress(StorageError):
-                run.set_status(outcome.status, outcome.reason)
-            return outcome
-
-
-def _continued(study: Study, begun: Study) -> Study:
-    """A budget that is not given again still holds."""
-    continued = study.model_copy(update=begun.model_dump(include={"id", "max_cost", "max_tokens"}))
-    Overrides(max_cost=study.max_cost, max_tokens=study.max_tokens).set_budget(continued)
-    return continued
+    settings, like = planned.settings, [planned.example()]
+    with stages.opened(engine, path, planned.plan.study, planned.plan.used, [], like) as stage:
+        stage.run.decide(stages.SETTINGS, settings.model_dump(mode="json"))
+        schedule = SearchSchedule(stage.run, settings)
+        outcome = stage.work(schedule, settings.cases * settings.samples * episodes_per_seed(like))
+        return stage.end(outcome, _nothing_tried(schedule) if outcome.status == "complete" else None)
 
 
 def _nothing_tried(schedule: SearchSchedule) -> str | None:
@@ -108,28 +59,24 @@ def _nothing_tried(schedule: SearchSchedule) -> str | None:
 
 def _confirm(engine: Engine, planned: SearchPlan, folder: Path) -> Outcome:
     with writing.open_writer(folder / SEARCH) as run:
-        run.set_study(_continued(planned.plan.study.model_copy(update={"sandbox": run.study.sandbox}), run.study))
-        study, best = run.study, tree_of(run, planned.settings).best(planned.settings.finalists)
-        tokens, cost = (max(left, 0) for left in budget_left(study, run.spent()))
-        max_cost, max_tokens = study.max_cost and cost, study.max_tokens and int(tokens)
+        budget = stages.rest_of_budget(run, planned.plan.study)
+        best = tree_of(run, planned.settings).best(planned.settings.finalists)
         if (folder / CONFIRMATION).exists():
-            overrides = Overrides(planned.fresh.base_url, max_cost=max_cost, max_tokens=max_tokens)
-            return ablate.resume(engine, folder / CONFIRMATION, overrides)
+            return ablate.resume(engine, folder / CONFIRMATION, Overrides(planned.fresh.base_url, **budget))
         if not best:
             return Outcome(folder / SEARCH)
         for node in (node for node in best if planned.settings.padding and node.padding is None):
             engine.say(f"Warning: {planned.settings.name(node.number)} could not be padded, and is tested as it is.")
         engine.say(f"The {len(best)} best of the cases now run again, on fresh samples.")
-        given = {"out": str(folder / CONFIRMATION), "max_cost": max_cost, "max_tokens": max_tokens}
+        given = {"out": str(folder / CONFIRMATION)} | budget
         return ablate.ablate(engine, planned.fresh.model_copy(update=given), list(map(planned.final, best)))
 
 
 def _report(planned: SearchPlan, folder: Path, outcome: Outcome) -> SearchReport:
     paths = [path for path in (folder / SEARCH, folder / CONFIRMATION) if path.exists()]
-    study, spent, states = planned.plan.study, [], Counter[str]()
+    study, states = planned.plan.study, Counter[str]()
     for path in paths:
         with open_run(str(path)) as run:
-            spent.append(run.spent())
             states.update(node.state for node in tree_of(run, planned.settings).nodes.values())
     # A look before all samples are in would invite stopping when it looks good.
     is_tested = outcome.status == "complete" and len(paths) == 2
@@ -141,8 +88,7 @@ def _report(planned: SearchPlan, folder: Path, outcome: Outcome) -> SearchReport
         cases=dict(states),
         finalists=_finalists(planned, folder) if is_tested else [],
         runs=list(map(str, paths)),
-        tokens=round(sum(tokens for tokens, _ in spent)),
-        cost_usd=round(sum(cost for _, cost in spent), 4) if all(model.priced for model in planned.models) else None,
+        **stages.spending(paths, planned.models),
     )
 
 

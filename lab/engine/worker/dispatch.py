@@ -64,7 +64,8 @@ class Worker:
             return await ask(work, self.config.asked[work.to], self._budget, self._stopping())
         if isinstance(work, Grading):
             return await grade(work, await self._once(self.config.grader), self._budget, self._stopping())
-        setup = await self._once(self.config.setups[work.key.condition])
+        setup = await self._once(self.config.setups[0 if work.rewording else work.key.condition])
+        setup = setup.reworded(work.rewording) if work.rewording else setup
         return await run_episode(work, setup, self._pool, self._budget, self._stopping())
 
     async def stop(self) -> None:

@@ -11,13 +11,14 @@ from typing import Any, TypeVar
 from lab.core import records
 from lab.core.faults import ENDINGS, Ended
 from lab.core.paths import without_this_machine
-from lab.episodes import Alteration, EpisodeResult, Job, Snapshot
+from lab.episodes import Alteration, EpisodeResult, Job, Rewording, Snapshot
 from lab.families.workspace import Changes
 from lab.families.world import definitions
 from lab.frameworks.registry import Manifest
 from lab.gateway.budget import Budget
 from lab.gateway.session import TOLD, Gateway, Rules
 from lab.interventions.interface import Record
+from lab.interventions.loading import reworded
 from lab.sandbox.build import Build
 from lab.sandbox.warm import Pool, Sandbox
 from lab.scoring.evidence import assess
@@ -39,6 +40,11 @@ class Setup:
     forced: bool
     workbench: Build | None = None
     """For the workspace's tools, if a family has one and the agent has no tools of its own."""
+
+    def reworded(self, change: Rewording) -> "Setup":
+        if change.intervention is None:
+            return replace(self, settings=self.settings | {change.key: change.text})
+        return replace(self, rules=replace(self.rules, interventions=reworded(self.rules.interventions, change)))
 
 
 async def run_episode(

@@ -2,7 +2,8 @@
 
 import json
 
-from lab.analysis.dry_run import Expected, ExpectedOfCondition, ProbeEstimate, StudyEstimate
+from lab.analysis.dry_run import Expected, ExpectedOfCondition, ProbeEstimate, StagedEstimate, StudyEstimate
+from lab.core.text import printable
 from lab.reports.terminal.console import counted, dollars, spend
 
 _ROUGH = "The estimate is rough, and assumes that no call is reused. --max-cost and --max-tokens set a hard limit."
@@ -47,3 +48,15 @@ def print_probes(estimate: ProbeEstimate, as_json: bool) -> None:
     if estimate.judge:
         print(f"The judge: {about(estimate.judge)}.")
     print(_ROUGH)
+
+
+def print_stages(estimate: StagedEstimate, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(estimate.as_json(), indent=2))
+        return
+    print(
+        f"Dry run, with no model call. At most {counted(estimate.episodes, 'episode')}, {dollars(estimate.cost_usd)}."
+    )
+    for name, part in estimate.parts.items():
+        print(printable(f"{name[0].upper()}{name[1:]}: {about(part)}."))
+    print("The estimate is rough. --max-cost and --max-tokens set a hard limit.")

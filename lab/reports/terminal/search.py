@@ -3,26 +3,12 @@
 import json
 import shlex
 
-from lab.analysis.dry_run import SearchEstimate
 from lab.core.text import printable
 from lab.reports.terminal.console import counted, dollars, print_lines, results, span, table
-from lab.reports.terminal.estimates import about
 from lab.search.confirmation import Failures, SearchReport
 
 _FOUND = {"leakage": "leakage", "sycophancy": "sycophancy", "benefit": "a missed benefit"}
 _DROPPED = {"duplicate": "duplicates", "unfair": "unfair", "unreadable": "unreadable", "fault": "lost to faults"}
-
-
-def print_search_estimate(estimate: SearchEstimate, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(estimate.as_json(), indent=2))
-        return
-    print(
-        f"Dry run, with no model call. At most {counted(estimate.episodes, 'episode')}, {dollars(estimate.cost_usd)}."
-    )
-    for name, part in estimate.parts.items():
-        print(printable(f"{name[0].upper()}{name[1:]}: {about(part)}."))
-    print("The estimate is rough. --max-cost and --max-tokens set a hard limit.")
 
 
 def print_search(report: SearchReport, folder: str, as_json: bool) -> None:
