@@ -9,8 +9,6 @@ import pytest
 from harness import REPO, here
 
 from lab.cli import conformance
-from lab.cli.authoring import new
-from lab.core.errors import BadInput
 from lab.engine.conformance.steps import judge
 from lab.engine.conformance.trials import Examiner
 from lab.episodes import Limits
@@ -121,7 +119,7 @@ BROKEN = {
 
 def adapter(folder, methods="pass", manifest=""):
     """The starter, with other methods."""
-    new(framework=str(folder))
+    assert here("new", "--framework", folder).returncode == 0
     with (folder / "driver.py").open("a") as file:
         file.write(f"import os, threading, time\nOUTSIDE = {str(folder.with_suffix('.leak'))!r}\n")
         file.write(f"class Driver(Driver):\n{textwrap.indent(textwrap.dedent(methods), '    ')}\n")
@@ -201,12 +199,12 @@ def test_an_adapter_gets_the_memory_that_its_manifest_asks_for(sandbox, tmp_path
 def test_a_new_adapter_overwrites_nothing_and_needs_a_plain_name(sandbox, tmp_path):
     (tmp_path / "taken").mkdir()
     for given, cause in [
-        ({"framework": str(tmp_path / "taken")}, "is there already"),
-        ({"framework": str(tmp_path / "a:b")}, "cannot be a name"),
-        ({"framework": str(tmp_path / "one"), "name": str(tmp_path / "two")}, "Give one name"),
+        ([tmp_path / "taken"], "is there already"),
+        ([tmp_path / "a:b"], "cannot be a name"),
+        ([tmp_path / "one", tmp_path / "two"], "Give one name"),
     ]:
-        with pytest.raises(BadInput, match=cause):
-            new(**given)
+        done = here("new", "--framework", *given)
+        assert done.returncode == 2 and cause in done.stderr
     assert [path.name for path in tmp_path.rglob("*")] == ["taken"]
 
 
