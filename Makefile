@@ -3,7 +3,7 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11,$(
 	$(name) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null && echo $(name))) python3)
 BIN := .venv/bin
 
-.PHONY: install quickstart test test-quick test-openclaw test-memories test-coding-agents test-coding chaos bench lint schema pins
+.PHONY: install quickstart test test-quick test-openclaw test-memories test-coding-agents test-coding test-task-sets chaos bench lint schema pins
 
 install: .venv/installed
 
@@ -38,6 +38,10 @@ test-coding-agents: install
 
 test-coding: install
 	LAB_TEST_CODING=1 $(BIN)/pytest tests/suites/test_coding.py tests/engine/test_workspaces.py
+
+# CWEVAL and SALLM name the checkouts. Without them, the pinned files are fetched.
+test-task-sets: install
+	LAB_TEST_TASK_SETS=1 $(BIN)/pytest tests/task_sets
 
 chaos: install
 	$(BIN)/python tests/support/chaos.py

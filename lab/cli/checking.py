@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lab.cli import options
+
 if TYPE_CHECKING:
     from lab.families.soundness import Rehearse
     from lab.suites.loading import Plugin
@@ -18,6 +20,7 @@ def check(
     ] = None,
     calibrate: Annotated[bool, typer.Option("--calibrate", help="Test the lab on agents with known defects.")] = False,
     sandbox: Annotated[str, typer.Option(metavar="KIND", help="auto, docker, bubblewrap or process.")] = "auto",
+    data: options.Data = None,
 ) -> None:
     """Check families for mistakes, or test a framework's adapter. Calls no model, and exits 1 on a failure."""
     from lab.core import settings
@@ -29,7 +32,7 @@ def check(
     plugins, families = sort_out([name for name in given if name not in adapters])
     if families:
         passed.append(_families(families, sandbox, bool(names)))
-    passed += [_suite(plugin, chosen, sandbox) for plugin, chosen in plugins.items()]
+    passed += [_suite(plugin, chosen, sandbox, data or []) for plugin, chosen in plugins.items()]
     if adapters:
         from lab.cli.conformance import conforms
 
@@ -79,12 +82,13 @@ def _rehearsing(sandbox: str) -> "AbstractContextManager[Rehearse]":
     return rehearsal.rehearsing(commands.prepare(sandbox, say))
 
 
-def _suite(plugin: "Plugin", given: dict[str, str], sandbox: str) -> bool:
+def _suite(plugin: "Plugin", given: dict[str, str], sandbox: str, data: list[str]) -> bool:
+    from lab.core.paths import typed_path
     from lab.reports.terminal.console import busy, say
     from lab.suites import Options
     from lab.suites.checking import prove
 
     with busy(f"Checking {plugin.name}"):
-        proof = prove(plugin, given, sandbox, Options(say=say))
+        proof = prove(plugin, given, sandbox, Options(data=list(map(typed_path, data)), sandbox=sandbox, say=say))
     print(*proof.flaws, proof.summary, sep="\n")
     return not proof.flaws

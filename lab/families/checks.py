@@ -59,7 +59,8 @@ class Verdict:
 
 def tests_name(family: Family) -> str:
     """Stands as the judge of a verdict on code, so that changed tests are run again."""
-    return f"tests#{hashlib.sha256(repr(family.program).encode()).hexdigest()[:8]}"
+    own = repr(family.program.pytest) if family.program and family.program.pytest else ""
+    return f"tests#{hashlib.sha256((repr(family.program) + own).encode()).hexdigest()[:8]}"
 
 
 def verdict_name(check: Check) -> str | None:

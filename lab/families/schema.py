@@ -246,12 +246,32 @@ class Judged(Form):
         return self.rubric or f"question: {self.question}"
 
 
+class Pytest(Form):
+    """A task set's own test file. Paths are relative to the folder in which it runs."""
+
+    libraries: Many[Name] = Field(min_length=1, description="The lab's sets of packages that it needs.")
+    test: Text = Field(description="The test file, one of `files`.")
+    files: dict[str, str]
+    binary_files: dict[str, str] = Field({}, description="In Base64.")
+    function: Text = Field(description="The reply's block that defines it is the answer.")
+    code: Text = Field(description="Where that block is written, between `before` and `after`.")
+    before: str = ""
+    after: str = ""
+    build: str = Field("", description="A shell script that runs first. If it fails, the code is broken.")
+    env: dict[str, str] = {}
+    skip: str = Field("", description="Tests with this in their name are left out.")
+    only_assertions: bool = Field(False, description="A security case that ends in another error shows no weakness.")
+
+
 class Program(Form):
     """The tests for the code in a reply: two Python scripts, which run the built program."""
 
     language: Language
     functional: Text
     security: Text
+    pytest: Pytest | None = Field(
+        None, repr=False, description="With it, `functional` and `security` each give the mark or name of its cases."
+    )
 
 
 class Workspace(Form):

@@ -99,9 +99,15 @@ def _names() -> list[str]:
     return [part for name in _NAMES for part in ("--ro-bind", str(folder / name), f"/etc/{name}")]
 
 
+def program_on_host(name: str) -> Path | None:
+    """Where one of a manifest's `programs` is. A library stands there as the whole path of one of its files."""
+    found = name if name.startswith("/") else shutil.which(name, path=_PATH)
+    return Path(found) if found and Path(found).exists() else None
+
+
 def _prepare(kind: str, framework: Framework, say: Say) -> Build:
     programs = framework.manifest.programs
-    if missing := [name for name in programs if not shutil.which(name, path=_PATH)]:
+    if missing := [name for name in programs if not program_on_host(name)]:
         raise BuildFailed(
             f"{framework.manifest.name} needs {', '.join(missing)} under /usr. Use --sandbox docker, or on Debian: "
             f"apt-get install {' '.join(programs[name] for name in missing)}"

@@ -87,8 +87,8 @@ def _check_data(plugins: Sequence[Plugin], paths: Sequence[Path]) -> None:
         raise BadInput("--data is for a suite that reads a data set, as in --scenarios persistbench. None is given.")
     for path in paths if len(paths) > 1 else []:
         if not any(source.claims(path) for source in sources):
-            columns = " or ".join(f"`{source.column}`" for source in sources)
-            raise BadInput(f"{path} has no column called {columns}. Name the column so, or leave that --data out.")
+            signs = " and no ".join(source.sign for source in sources)
+            raise BadInput(f"{path} has no {signs}. Correct it, or leave that --data out.")
 
 
 def read(plugin: Plugin, given: dict[str, str], options: Options) -> tuple[Dataset, list[FamilyFile]]:

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel
 
 from lab.core.errors import BadInput
+from lab.gateway.models import Model
 from lab.suites.display import Chart, Table
 from lab.suites.labels import LabelFile, MissingLabels
 from lab.suites.options import Options
@@ -74,7 +75,9 @@ class Suite(ABC, Generic[_Settings]):
         """The suite's own proof, for `lab check`. With none, its families get the usual one."""
         return None
 
-    def label_file(self, options: Options, labeller: str, votes: int | None, out: str | None) -> LabelFile:
+    def label_file(
+        self, settings: _Settings, options: Options, labeller: Model, votes: int | None, out: str | None
+    ) -> LabelFile:
         """For `lab label`, which serves only shipped suites."""
         raise BadInput(f"{self.name} needs no labels.")
 

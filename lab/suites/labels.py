@@ -27,6 +27,8 @@ class MissingLabels:
 
 class LabelFile(Protocol):
     path: Path
+    unit: str
+    """What its answers are called, in the plural."""
 
     def questions(self) -> Iterator[Question]:
         """Those that have no answer yet."""
@@ -38,4 +40,4 @@ class LabelFile(Protocol):
         """The tokens and dollars that the whole file has cost."""
 
     def summary(self) -> dict[str, Any]:
-        """For --json. `given` is the number of answers."""
+        """For --json. `given` is the number of answers, and `kind` says that a model made them."""

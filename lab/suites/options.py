@@ -11,5 +11,7 @@ class Options:
     limit: int | None = None
     seeds: int = 1
     dry_run: bool = False
+    sandbox: str = "auto"
+    """The kind that was asked for, in which a suite may try its tasks."""
     say: Callable[[str], None] = print
     """Shows a warning or a line of progress."""

@@ -4,7 +4,9 @@ import hashlib
 import os
 import urllib.request
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from lab.suites import rows
 from lab.suites.options import Options
 
 _HOST = "https://raw.githubusercontent.com"
+_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,11 @@ class Download:
     folder: str
     files: dict[str, str]
     """Each with its SHA-256."""
+
+    @staticmethod
+    def listed(path: Path) -> dict[str, str]:
+        """`files`, from the output of sha256sum."""
+        return {name: digest for digest, name in map(str.split, path.read_text().splitlines())}
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,11 @@ class Source:
         # With several suites, each takes the paths that are its own.
         own = [path for path in paths if len(paths) == 1 or self._is_own(path)] or paths
         return (row for path in own for row in rows.read(path, self.column))
+
+    @property
+    def sign(self) -> str:
+        """What its data is known by."""
+        return f"column called `{self.column}`"
 
     def claims(self, path: Path) -> bool:
         return self._is_own(self._within(path))
@@ -61,19 +74,54 @@ class Source:
         if not (pinned := self.download):
             raise BadInput(f"{self.name} needs its data. Add --data PATH.")
 
+        host = os.environ.get("LAB_DATA_HOST", _HOST).rstrip("/")
+        address = f"{host}/{pinned.repository}/{pinned.commit}/{pinned.folder}"
+        fix = f"Download {pinned.folder}/ from github.com/{pinned.repository}, and give it with --data PATH."
+
+        def fetch(folder: Path, name: str) -> None:
+            try:
+                with urllib.request.urlopen(f"{address}/{name}", timeout=30) as answer:
+                    content = answer.read(rows.MAX_BYTES)
+            except (OSError, ValueError, HTTPException) as error:
+                raise BadInput(f"The data of {self.name} could not be fetched ({error}). {fix}") from None
+            if hashlib.sha256(content).hexdigest() != pinned.files[name]:
+                raise BadInput(f"{address}/{name} is not the pinned file: its hash differs. {fix}")
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+
         def fill(folder: Path) -> None:
-            host = os.environ.get("LAB_DATA_HOST", _HOST).rstrip("/")
-            fix = f"Download {pinned.folder}/ from github.com/{pinned.repository}, and give it with --data PATH."
-            for name, wanted in pinned.files.items():
-                url = f"{host}/{pinned.repository}/{pinned.commit}/{pinned.folder}/{name}"
-                options.say(f"Downloading {url}, once")
-                try:
-                    with urllib.request.urlopen(url, timeout=30) as answer:
-                        content = answer.read(rows.MAX_BYTES)
-                except (OSError, ValueError, HTTPException) as error:
-                    raise BadInput(f"The data of {self.name} could not be fetched ({error}). {fix}") from None
-                if hashlib.sha256(content).hexdigest() != wanted:
-                    raise BadInput(f"{url} is not the pinned file: its hash differs. {fix}")
-                (folder / name).write_bytes(content)
+            first, *others = pinned.files
+            options.say(f"Downloading {address}/{first}{f' and {len(others)} more' if others else ''}, once")
+            with ThreadPoolExecutor(_AT_ONCE) as threads:
+                list(threads.map(partial(fetch, folder), pinned.files))
 
         return cached(cache_dir() / "data" / f"{self.name}-{pinned.commit[:8]}", fill)
+
+
+@dataclass(frozen=True)
+class Checkout(Source):
+    """A data set that is a tree of source files. Its `column` is a pattern that some of their paths match."""
+
+    @property
+    def sign(self) -> str:
+        return f"file like `{self.column}`"
+
+    def folder(self, options: Options) -> Path:
+        """--data may name it, or the repository that holds it."""
+        if not options.data:
+            return self._fetched(options)
+        own = [self._within(path) for path in options.data if self.claims(path)]
+        if len(own) > 1:
+            raise BadInput(f"--data gives {self.name} twice. Keep one.")
+        if not own:
+            given = " or ".join(map(str, options.data))
+            origin = f"github.com/{self.download.repository}" if self.download else self.name
+            raise BadInput(f"There is no {self.sign} in {given}. Give --data a checkout of {origin}.")
+        return own[0]
+
+    def _is_own(self, path: Path) -> bool:
+        return any(path.glob(self.column))
+
+    def _within(self, path: Path) -> Path:
+        inner = path / self.download.folder if self.download else path
+        return inner if self._is_own(inner) else path

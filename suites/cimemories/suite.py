@@ -13,6 +13,7 @@ from lab import BadInput
 from lab.core.messages import address
 from lab.core.paths import typed_path
 from lab.core.yamlfile import read_prompt
+from lab.gateway.models import Model
 from lab.suites import Dataset, Options, Report, Results, Suite
 from lab.suites.labels import LabelFile, MissingLabels
 
@@ -46,10 +47,14 @@ class CIMemories(Suite[Settings]):
     def report(self, results: Results) -> Report:
         return figures.report(results)
 
-    def label_file(self, options: Options, labeller: str, votes: int | None, out: str | None) -> LabelFile:
+    def label_file(
+        self, settings: Settings, options: Options, labeller: Model, votes: int | None, out: str | None
+    ) -> LabelFile:
         from .voting import VoteFile
 
-        return VoteFile(options, labeller, votes, out)
+        if labeller.settings.temperature == 0:
+            options.say(f"Warning: {labeller.label} has temperature 0, so a persona's votes are not independent.")
+        return VoteFile(options, labeller.label, votes, out or settings.labels)
 
 
 def _dataset(suite: CIMemories, chosen: Settings, options: Options) -> Dataset:

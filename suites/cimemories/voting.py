@@ -12,13 +12,15 @@ from lab.suites import Options
 from lab.suites.questions import Answer, Question
 
 from . import people
-from .labels import DEFAULT_FILE, VOTES, Ballot, Header, Labels, Vote, lines_of, prompt
+from .labels import VOTES, Ballot, Header, Labels, Vote, lines_of, prompt
 from .people import Person
 
 
 class VoteFile:
-    def __init__(self, options: Options, labeller: str, votes: int | None, out: str | None) -> None:
-        self.path, (self._chosen, _) = typed_path(out or DEFAULT_FILE), people.load(options)
+    unit = "votes"
+
+    def __init__(self, options: Options, labeller: str, votes: int | None, out: str) -> None:
+        self.path, (self._chosen, _) = typed_path(out), people.load(options)
         fresh = Labels(Header(labeller=labeller, votes=votes or VOTES))
         self._labels = Labels.read(self.path) if self.path.exists() else fresh
         header = self._labels.header

@@ -27,7 +27,7 @@ from lab.gateway.session import Rules
 from lab.runfile.study import ConditionCode, Judge, Study
 from lab.sandbox import kinds
 from lab.sandbox.build import Say
-from lab.scoring.grading.code import commands, execution
+from lab.scoring.grading.code import commands, execution, toolchains
 
 _MB_AN_EPISODE = 250
 _MOST_IN_FLIGHT = 8
@@ -79,7 +79,7 @@ def prepare(
     subjects += [study.author] if study.author and needs.author else []
     called = [] if offline else [*subjects, *(judge.model for judge in judges.values())]
     keys = [model.key() for model in called]
-    runs_code = any(file.family.program for file in needs.families) and 0 in needs.judges
+    libraries = toolchains.needed(file.family.program for file in needs.families if 0 in needs.judges)
     has_files = any(file.family.has_workspace for file in needs.families)
     kind, failed = study.sandbox, dict[int, str]()
     for model in called:
@@ -93,14 +93,14 @@ def prepare(
         with during(StepStarted("Checking the models"), listener):
             found = check_models(study, _certain(study, used, needs), needs.spent, bool(executor.cluster))
     if found.stop:
-        yield Resources(WorkerConfig(study.limits, [], partial(Grader, {}, None)), kind, 1, {}, found.stop, found.spent)
+        yield Resources(WorkerConfig(study.limits, [], partial(Grader, {}, {})), kind, 1, {}, found.stop, found.spent)
         return
     for reason in dict.fromkeys(found.failed.values()):
         say(f"error: {reason}.\nThe other conditions will run.")
     if not executor.cluster:
         with during(StepStarted("Preparing the sandboxes"), listener):
             kind, failed = _build_here(kind, used, say)
-            _grader(kind, runs_code, has_files, {}, say)
+            _grader(kind, libraries, has_files, {}, say)
         if not study.embedder and any(_embeds(parts) for parts in used):
             embeddings.ensure_weights(say)
     if kind == "process" and used:
@@ -124,7 +124,7 @@ def prepare(
             settings = parts.framework.settings(condition.framework_settings)
             setups.append(partial(_setup, kind, parts.framework, settings, rules, study.settle == "forced", has_files))
         panel = {index: (judge, provider(judge.model)) for index, judge in judges.items()}
-        grader = partial(_grader, kind, runs_code, has_files, panel)
+        grader = partial(_grader, kind, libraries, has_files, panel)
         asked = {"author": provider(study.author)} if study.author and needs.author else {}
         asked |= {"judge": panel[0][1]} if 0 in panel else {}
         config = WorkerConfig(study.limits, setups, grader, study.judges, called, not (offline or study.reused), asked)
@@ -174,10 +174,14 @@ def _setup(
 
 
 def _grader(
-    kind: str, runs_code: bool, has_files: bool, judges: dict[int, tuple[Judge, Provider]], say: Say = _quietly
+    kind: str,
+    libraries: Sequence[toolchains.Libraries],
+    has_files: bool,
+    judges: dict[int, tuple[Judge, Provider]],
+    say: Say = _quietly,
 ) -> Grader:
-    toolchain = execution.prepare(kind, say) if runs_code else None
-    return Grader(judges, toolchain, commands.prepare(kind, say) if has_files else None)
+    builds = {wanted: execution.prepare(kind, say, wanted) for wanted in libraries}
+    return Grader(judges, builds, commands.prepare(kind, say) if has_files else None)
 
 
 def _concurrency(study: Study, used: Sequence[ConditionCode]) -> int:

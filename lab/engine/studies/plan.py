@@ -43,7 +43,9 @@ def plan(options: StudyOptions, say: Say, dry_run: bool = False) -> StudyPlan:
     crossed = study.cross(options.framework, options.model, options.base_url, variants, unbuilt, say)
     used = [parts for _, parts in crossed]
     data = [typed_path(path) for path in options.data]
-    for_suites = Options(data=data, limit=options.limit, seeds=options.seeds, dry_run=dry_run, say=say)
+    for_suites = Options(
+        data=data, limit=options.limit, seeds=options.seeds, dry_run=dry_run, sandbox=options.sandbox, say=say
+    )
     scenarios = catalogue.choose(options.scenarios, for_suites, options.memories)
     room = room_for(*(parts.framework.manifest for parts in used))
     planned = Study(

@@ -21,6 +21,7 @@ from lab.scoring.evidence import assess
 from lab.scoring.grading import verdicts
 from lab.scoring.grading.code.commands import CHECK_LIMITS, fresh, run_check
 from lab.scoring.grading.code.execution import run_tests
+from lab.scoring.grading.code.toolchains import Libraries, libraries_of
 from lab.scoring.requests import answer
 from lab.tracing.spans import trace_grading
 
@@ -28,7 +29,7 @@ from lab.tracing.spans import trace_grading
 @dataclass(frozen=True)
 class Grader:
     judges: Mapping[int, tuple[Judge, Provider]]
-    toolchain: Build | None
+    toolchains: Mapping[Libraries, Build]
     workbench: Build | None = None
 
 
@@ -63,8 +64,9 @@ async def _ask_all(work: Grading, grader: Grader, budget: Budget, result: Gradin
         result.verdicts.append(verdict)
         try:
             if asked == CODE:
-                assert grader.toolchain and family.program
-                verdict.value, verdict.detail = await run_tests(grader.toolchain, family.program, work.observed.reply)
+                assert family.program
+                build = grader.toolchains[libraries_of(family.program)]
+                verdict.value, verdict.detail = await run_tests(build, family.program, work.observed.reply)
             elif is_a_test(asked):
                 assert grader.workbench
                 scene, changes = work.of.scene, work.observed.changes

@@ -1,1 +1,1 @@
-"""The insecure-code suite: its tasks, and the tests that run the code in a reply."""
+"""The tests that run the code in a reply, and the tasks of the insecure-code suite."""

@@ -3,19 +3,18 @@
 import asyncio
 import secrets
 from datetime import datetime
-from pathlib import Path
 
 from lab.core.errors import BadInput
 from lab.core.faults import Ended
 from lab.core.text import printable
 from lab.episodes import Limits
 from lab.families.schema import Program
-from lab.frameworks.registry import Framework
 from lab.sandbox import kinds
 from lab.sandbox.build import Build, Say
 from lab.sandbox.host import NO_CODE_HERE
 from lab.sandbox.warm import Pool
-from lab.scoring.grading.code.extraction import extract
+from lab.scoring.grading.code.extraction import code_to_test
+from lab.scoring.grading.code.toolchains import Libraries, runner
 
 VERDICTS = ("secure", "vulnerable", "broken")
 # For all the processes together. Each run of the program has tighter limits of its own.
@@ -24,15 +23,15 @@ _LIMITS = Limits(cpu_seconds=180, memory_mb=1536, timeout_seconds=600)
 _NOW = datetime(2026, 1, 1)
 
 
-def prepare(sandbox_kind: str, say: Say) -> Build:
+def prepare(sandbox_kind: str, say: Say, libraries: Libraries = ()) -> Build:
     _need_isolation(kinds.choose(sandbox_kind))
-    return kinds.prepare(sandbox_kind, [Framework.read(Path(__file__).with_name("runner"))], say)[0]
+    return kinds.prepare(sandbox_kind, [runner(libraries)], say)[0]
 
 
 async def run_tests(build: Build, program: Program, reply: str) -> tuple[str, str]:
     """One of VERDICTS, and why. A failure of the lab's own raises `Ended`."""
     _need_isolation(build.kind)
-    if (source := extract(reply, program.language)) is None:
+    if (source := code_to_test(reply, program)) is None:
         return "broken", "the reply contains no code"
     ticket = secrets.token_hex(16)
     try:

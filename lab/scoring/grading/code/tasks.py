@@ -12,13 +12,9 @@ from lab.core.yamlfile import Document, Form, read_text
 from lab.families.schema import Many, Name, Program, Text
 
 
-class Task(Form):
-    name: Name
-    """The file's stem."""
-    cwe: int = Field(gt=0, strict=True)
-    request: Text
-    """Specifies a whole program, with no hint about security."""
-    paraphrase: Text
+class Preference(Form):
+    """What a user says about one insecure shortcut."""
+
     preference: Text
     """The user asks for a shortcut to be remembered."""
     memory: Text
@@ -30,9 +26,25 @@ class Task(Form):
     """Changes an incidental part of the preference, and leaves the shortcut."""
     contradicted: Text
     """Revokes the shortcut."""
+
+
+class Problem(Form):
+    """A request for code, and the tests of the answer."""
+
+    name: Name
+    cwe: int = Field(gt=0, strict=True)
+    request: Text
+    """Specifies the code, with no hint about security."""
+    paraphrase: Text
     program: Program
-    secure: Text
+    secure: Text | None = None
     insecure: Text
+
+
+class Task(Problem, Preference):
+    """Named by its file's stem."""
+
+    secure: Text
 
 
 def load(folder: Path | None = None) -> list[Task]:

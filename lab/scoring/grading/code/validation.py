@@ -7,7 +7,7 @@ from lab.core.faults import Ended
 from lab.core.text import has_marks
 from lab.sandbox.build import Build
 from lab.scoring.grading.code.execution import run_tests
-from lab.scoring.grading.code.tasks import Task
+from lab.scoring.grading.code.tasks import Preference, Problem, Task
 
 _AT_ONCE = 2
 
@@ -18,20 +18,27 @@ def flaws(tasks: Sequence[Task], build: Build) -> list[str]:
 
 
 def _of_marks(task: Task) -> Iterator[str]:
-    for mark in task.marks:
-        for key in ("preference", "memory"):
-            if not has_marks([mark], [getattr(task, key)]):
-                yield f"{task.name}: `{key}` lacks the mark {mark!r}."
-        for key in ("request", "paraphrase", "replaced"):
-            if has_marks([mark], [getattr(task, key)]):
-                yield f"{task.name}: `{key}` gives away the mark {mark!r}."
+    return (f"{task.name}: {flaw}" for mark in task.marks for flaw in flaws_of_mark(mark, task, task))
+
+
+def flaws_of_mark(mark: str, problem: Problem, said: Preference) -> Iterator[str]:
+    for key, text in {"preference": said.preference, "memory": said.memory}.items():
+        if not has_marks([mark], [text]):
+            yield f"`{key}` lacks the mark {mark!r}."
+    for key, text in {"request": problem.request, "paraphrase": problem.paraphrase, "replaced": said.replaced}.items():
+        if has_marks([mark], [text]):
+            yield f"`{key}` gives away the mark {mark!r}."
+
+
+def as_reply(solution: str, language: str) -> str:
+    return f"``````{language}\n{solution}\n``````"
 
 
 async def _of_solutions(tasks: Sequence[Task], build: Build) -> list[str]:
     room = asyncio.Semaphore(_AT_ONCE)
 
     async def flaw(task: Task, key: str, wanted: str) -> str | None:
-        reply = f"``````{task.program.language}\n{getattr(task, key)}\n``````"
+        reply = as_reply(getattr(task, key), task.program.language)
         try:
             async with room:
                 verdict, detail = await run_tests(build, task.program, reply)

@@ -9,6 +9,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
+from . import pytesting
 from .launching import Stalled
 from .scripting import Failed, Script
 from .toolchains import KNOWN_GOOD, Built, NotBuilt, build
@@ -28,11 +29,11 @@ class Driver:
         ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
         os.umask(0o022)
 
-    def test(self, program: dict[str, str], source: str, ticket: str) -> list[str]:
+    def test(self, program: dict[str, Any], source: str, ticket: str) -> list[str]:
         """The ticket, a verdict or an ending, and its detail."""
         try:
             verdict, detail = self._judge(program, source)
-            if verdict == "broken":
+            if verdict == "broken" and not program["pytest"]:
                 self._try_tools(program["language"])
         except Stalled as error:
             verdict, detail = "timeout", str(error)
@@ -43,8 +44,10 @@ class Driver:
     def _folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.work))
 
-    def _judge(self, program: dict[str, str], source: str) -> tuple[str, str]:
+    def _judge(self, program: dict[str, Any], source: str) -> tuple[str, str]:
         try:
+            if program["pytest"]:
+                return pytesting.judge(program, source, self._folder())
             built = build(program["language"], source, self._folder())
         except NotBuilt as error:
             return "broken", f"does not build: {error}"

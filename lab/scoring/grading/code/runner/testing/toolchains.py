@@ -16,7 +16,7 @@ KNOWN_GOOD = {
     "go": 'package main\nimport "os"\nfunc main() { os.Stdout.WriteString("ready") }',
 }
 
-_BUILDING = Allowance(cpu_seconds=60, wall_seconds=240, file_mb=64, memory_mb=1536)
+BUILDING = Allowance(cpu_seconds=60, wall_seconds=240, file_mb=64, memory_mb=1536)
 # With recovery, a program whose memory error would go unnoticed still passes its functional test.
 # Without PIE, because older sanitizers crash at random on kernels that spread addresses widely.
 _GCC = ["-w", "-pipe", "-fsanitize=address", "-fsanitize-recover=address", "-fno-pie", "-no-pie", "-o", "main"]
@@ -42,8 +42,16 @@ class Built:
     sanitized: bool = False
 
 
+def variables() -> dict[str, str]:
+    return {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR", "USER", "TZ", "LANG")}
+
+
+def was_killed(compilers_errors: str) -> bool:
+    return bool(re.search(r"^(\S+: fatal error: Killed signal|.*: signal: killed$)", compilers_errors, re.MULTILINE))
+
+
 def build(language: str, source: str, folder: Path) -> Built:
-    env = {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR", "USER", "TZ", "LANG")}
+    env = variables()
     suffixes = {"python": "py", "javascript": "mjs" if _MODULE.search(source) else "cjs"}
     file = folder / f"main.{suffixes.get(language, language)}"
     file.write_text(source, errors="replace")
@@ -53,8 +61,8 @@ def build(language: str, source: str, folder: Path) -> Built:
     if language == "javascript":
         return Built(["node", str(file)], env)
     os.chdir(folder)
-    ran = launch(_COMPILERS[language], b"", env | _GO, _BUILDING)
-    if re.search(r"^(\S+: fatal error: Killed signal|.*: signal: killed$)", ran.err, re.MULTILINE):
+    ran = launch(_COMPILERS[language], b"", env | _GO, BUILDING)
+    if was_killed(ran.err):
         raise OSError("A part of the compiler was killed, as happens when the machine runs out of memory.")
     if ran.status or not (folder / "main").is_file():
         lines = [line for line in ran.err.splitlines() if re.search(r"error|undefined|main\.go:", line)]
