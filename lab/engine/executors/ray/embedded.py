@@ -25,6 +25,8 @@ QUIET = {
     # Under `uv run`, Ray would copy the working folder and build its environment again.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }
+# Ray keeps the first token that a process gives it, and a search or a tuning starts Ray again for its test.
+_TOKEN = secrets.token_hex(32)
 _SETTINGS = QUIET | {
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
     # Loopback is open to every user of the machine, and the workers hold keys.
@@ -46,7 +48,7 @@ def embedded_ray() -> Iterator[dict[str, str]]:
     """Yields the variables that its workers lack: none, as they inherit ours."""
     with (
         private_home() as private,
-        _environment(_SETTINGS | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}),
+        _environment(_SETTINGS | {"RAY_AUTH_TOKEN": _TOKEN}),
         ExitStack() as kept,
     ):
         import ray
