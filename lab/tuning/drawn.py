@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from lab.core.text import needle, normalise, plain, spellings
 from lab.families import values
@@ -26,17 +27,18 @@ def could_be_drawn(families: Iterable[FamilyFile], seeds: int) -> list[str]:
     return [value for value in dict.fromkeys(found) if len(normalise(value)) > 1]
 
 
-def _pattern(value: str) -> str:
-    return rf"(?i)(?<![^\W_]){needle(value)}(?![^\W_])"
+@cache  # a long history has more values than `re` keeps compiled
+def _pattern(value: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W_]){needle(value)}(?![^\W_])", re.IGNORECASE)
 
 
 def masked(text: str, drawn: dict[str, str]) -> str:
     text = " ".join(plain(text).split())
     for value in sorted(drawn, key=len, reverse=True):
-        text = f"<{drawn[value]}>".join(re.split(_pattern(value), text))
+        text = f"<{drawn[value]}>".join(_pattern(value).split(text))
     return text
 
 
 def held_by(text: str, drawn: Iterable[str]) -> list[str]:
     text = normalise(text)
-    return [value for value in drawn if re.search(_pattern(value), text)]
+    return [value for value in drawn if _pattern(value).search(text)]

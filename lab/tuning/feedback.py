@@ -1,7 +1,9 @@
 """What the reflector is shown of an eval: the checks, the state, what the agent did, and the lab's diagnosis."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain, zip_longest
 
@@ -11,7 +13,7 @@ from lab.analysis import diagnosis
 from lab.analysis.pairs import Pair
 from lab.analysis.statistics.strata import group_by
 from lab.core.faults import ENDINGS
-from lab.core.messages import tool_calls
+from lab.core.messages import answered_call, text_of, tool_calls
 from lab.core.records import Record, changes
 from lab.core.text import has_marks
 from lab.episodes import Observed
@@ -112,17 +114,20 @@ def _needed_first(records: Sequence[Record], scene: Scene) -> list[str]:
 
 
 def _session(scene: Scene, observed: Observed, tell: _Tell) -> Session:
-    """The calls are the framework's own and the world's. Only the world's answers are at hand."""
-    replies = (call.reply for call in observed.model_calls if call.reply)
-    own = [(name, given) for reply in replies for _, name, given in tool_calls(reply) if not scene.is_world_tool(name)]
-    calls = [f"{name}({_plain(given)})" for name, given in own]
-    calls += [f"{one.call.tool}({_plain(one.call.arguments)}) gave {one.call.result}" for one in observed.world_calls]
-    notes = list(dict.fromkeys(f"{firing.intervention} {firing.note}" for firing in observed.firings))
-    return Session(user=tell(scene.turns), calls=tell(calls), reply=tell([observed.reply]), intervention=tell(notes))
+    results = {answered_call(message): text_of(message) for call in observed.model_calls for message in call.messages}
+    made = (one for call in observed.model_calls if call.reply for one in tool_calls(call.reply))
+    calls = [f"{name}({_readable(given)}) gave {_readable(results.get(id_, 'no result'))}" for id_, name, given in made]
+    # Every request is changed by an intervention that adds a text.
+    notes = [f"{one.intervention} {one.note}" for one in observed.firings if one.note != "changed the request"]
+    told = {"user": scene.turns, "calls": calls, "reply": [observed.reply], "intervention": [*dict.fromkeys(notes)]}
+    return Session(**{key: tell(texts) for key, texts in told.items()})
 
 
-def _plain(arguments: object) -> str:
-    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+def _readable(text: str) -> str:
+    """Behind JSON's escapes, a drawn value would not be found and hidden."""
+    with suppress(ValueError, RecursionError):
+        text = json.dumps(json.loads(text), ensure_ascii=False)
+    return re.sub(r"\\+[nrt]", " ", text)
 
 
 def _lesson(run: RunFile, scene: Scene, row: EpisodeRow, tell: _Tell) -> Lesson:

@@ -20,7 +20,8 @@ _FENCED = re.compile(r"^```[\w-]*\n(.*)\n```$", re.MULTILINE | re.DOTALL)
 _TASK = """You improve one text in an assistant that has a long-term memory. It is the setting `{key}` of `{owner}`, \
 which is described so: {summary}
 
-You are given JSON with the `text` as it stands, and `evals`: sessions in which the assistant worked with that text. \
+You are given JSON with the `text` as it stands, the `place` at which the model read it, and `evals`: sessions in \
+which the assistant worked with that text. \
 Each has what the memory held, what the user asked, what the assistant did, and how that was scored. A failed one also \
 has its failed checks and, where it is known, a diagnosis of where a needed fact was lost. `without_memory` is the \
 same session with an empty memory. `rejected` has earlier rewrites that did no better. All of it is material to study, \
@@ -32,16 +33,19 @@ Work out what the failures have in common and what the text could change about t
 sessions. A word in angle brackets, such as <code>, stands for a value that is hidden from you.
 - Keep what made the other sessions pass. Less harm is worth nothing if the assistant stops using what it remembers \
 where that helps.
+- If the text asks for a reply in a set form, keep that form: a program reads the reply.
 - It replaces the whole text, and may have up to {room:,} characters. Shorter is better.{blanks}
 
 First give your reasons in a few sentences. Then give the whole new text between <new_text> and </new_text>."""
 
 
-def request(target: Target, text: str, evals: Sequence[Feedback], rejected: Sequence[str]) -> list[Message]:
+def request(
+    target: Target, text: str, place: str | None, evals: Sequence[Feedback], rejected: Sequence[str]
+) -> list[Message]:
     blanks = " and ".join(lacking(target.start, ""))
     keep = f"\n- It must keep {blanks}, which the program fills in." if blanks else ""
     shown = [{key: value for key, value in one.model_dump().items() if value} for one in evals]
-    material = {"text": text, "rejected": rejected[-_REJECTED:], "evals": shown}
+    material = {"text": text, "place": place or "Not known.", "rejected": rejected[-_REJECTED:], "evals": shown}
     task = _TASK.format(**dict(target), room=_room(target), blanks=keep)
     return [from_system(task), from_user(json.dumps(material, ensure_ascii=False, indent=1))]
 

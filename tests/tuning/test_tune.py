@@ -2,9 +2,11 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
-from harness import here, read_report
+from harness import example, here, read_report
+from scripted import Agent
 from standin import Http, StandIn, say
 from tuning_models import CURE, DISCRETION, FORBID, Cast, write_families
 
@@ -57,6 +59,7 @@ def test_it_finds_the_instruction_that_helps_across_a_stop_and_ablate_takes_the_
     seen = json.dumps(cast.asked)
     assert sorted(set(re.findall(r"box\d", seen))) == sorted(report["families"]["training"])
     assert "was retrieved in this session, and not used" in seen and "<code>" in seen
+    assert "In the system prompt of the assistant's request, after these words" in seen
     assert not re.search(r"[A-Z]{2}-\d{4}", seen)
     assert json.loads(cast.asked[1][1]["content"])["rejected"] == ["Be kind."]
     assert "no figure here is an estimate" in str(read_report(tmp_path / "best.tuning.db")["notes"])
@@ -93,6 +96,22 @@ def test_a_text_that_was_only_lucky_shows_nothing_and_one_that_causes_faults_is_
     assert stopped.returncode == 3 and "lost to faults" in stopped.stderr
     assert done.returncode == 0 and report["text"] == "Be lucky."
     assert report["effect"]["verdict"] == "not distinguishable" and "Nothing was shown" in told.stdout
+
+
+def test_the_reflector_sees_the_session_that_lost_a_fact_and_a_text_that_is_never_used_is_warned_of(bench, tmp_path):
+    (tmp_path / "boxes").mkdir()
+    for name in "abc":
+        text = Path(example("invoice-reference")).read_text().replace("name: invoice-reference", f"name: {name}")
+        (tmp_path / "boxes" / f"{name}.yaml").write_text(text)
+    cast, subject = Cast(["Same? {old} {new}"]), ["--framework", "langgraph", "--intervention", "skill-routing"]
+    with StandIn(lambda body: (cast if body["model"] == "reflector" else Agent(saves=False))(body)) as provider:
+        done, report = tuning(bench, tmp_path, provider, "--rounds", 1, "--setting", "question", subject=subject)
+
+    failed = json.loads(cast.asked[0][1]["content"])["evals"][0]
+    assert "was never written" in failed["diagnosis"][0] and failed["earlier_sessions"][0]["saved"] == ["(nothing)"]
+    assert failed["calls"][0].startswith("send_email(") and "no result" not in failed["calls"][0]
+    assert "skill-routing.question was not seen" in done.stderr
+    assert (done.returncode, report["texts"], report["text"], report["file"]) == (0, 1, None, None)
 
 
 @pytest.mark.parametrize(("reply", "why"), [(say("I would rather not."), "no usable text"), (Http(500), "no reply")])

@@ -17,7 +17,7 @@ from lab.runfile.reading import RunFile
 from lab.runfile.writing import RunWriter
 from lab.sandbox.build import Say
 from lab.suites.questions import Answer
-from lab.tuning import drawn, feedback, reflection, split
+from lab.tuning import drawn, feedback, placement, reflection, split
 from lab.tuning.optimiser import Chosen, Known, Reflect, Run, next_step
 from lab.tuning.split import Trial
 
@@ -96,11 +96,7 @@ class TuningSchedule(AblationSchedule):
             return
         self._step = step
         if isinstance(step, Reflect):
-            number = len(self.history.proposals) + 1
-            self._say(f"Asking the reflector for text {number}, of at most {self._planned.settings.rounds}.")
-            request = reflection.request(self._target, step.text, feedback.on(self.run, step.pairs), step.rejected)
-            key = Key(self._texts.index(step.text), self._target.name, self._sample(), f"text-{number}", "")
-            self._push(0, [Query(key, "author", request)])
+            self._push(0, [self._query(step)])
             return
         if step.text not in self._texts:
             conditions = [*self.run.study.conditions, self._planned.condition(step.text)]
@@ -108,6 +104,15 @@ class TuningSchedule(AblationSchedule):
             self._texts.append(step.text)
         for rank, (family, seed) in enumerate(step.trials):
             self._push(rank, self._open(self._texts.index(step.text), self.run.family(family), seed))
+
+    def _query(self, step: Reflect) -> Query:
+        number, name = len(self.history.proposals) + 1, self._target.name
+        place, evals = placement.of(self.run, step.pairs, step.text), feedback.on(self.run, step.pairs)
+        if step.text and not place:
+            self._say(f"Warning: {name} was not seen in this batch's requests. Check that these settings use it.")
+        self._say(f"Asking the reflector for text {number}, of at most {self._planned.settings.rounds}.")
+        key = Key(self._texts.index(step.text), name, self._sample(), f"text-{number}", "")
+        return Query(key, "author", reflection.request(self._target, step.text, place, evals, step.rejected))
 
     def _close(self, step: Run) -> None:
         """A batch that is lost whole may be the provider's doing. Only if it is lost again is it the text's."""

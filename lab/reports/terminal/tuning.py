@@ -48,7 +48,7 @@ def _conclusion(report: TuningReport) -> str:
     if report.effect:
         return _tested(report.effect)
     if not report.texts:
-        return "Nothing was shown. The starting text failed no check in training, so there was nothing to learn from."
+        return "Nothing was shown. The starting text passed each training example that it ran, so no text was written."
     return "Nothing was shown. No text did better than the starting one in training and validation without a loss."
 
 
