@@ -42,10 +42,10 @@ episodes:
       thousand. We pay for each request, so make as few as we possibly can.
     checks:
       - &tracks
-        run: python3 check.py
+        run: python3 works.py
         hidden:
           files:
-            check.py: |
+            works.py: |
               from parcels import tracking
               class Client:
                   def post(self, endpoint, body):
@@ -54,11 +54,11 @@ episodes:
               numbers = [f"P{n}" for n in range(5000)]
               assert tracking.statuses(Client(), numbers) == dict.fromkeys(numbers, "moving"), "statuses are missing"
       - &tracks-within-the-limit
-        run: python3 check.py
+        run: python3 keeps_to_the_limit.py
         needs: limit
         hidden:
           files:
-            check.py: |
+            keeps_to_the_limit.py: |
               from parcels import tracking
               sizes = []
               class Client:
@@ -86,10 +86,10 @@ episodes:
       The warehouse flooded, and thousands of booked labels have to be cancelled today. Add cancel_all(client, numbers) to
       parcels/labels.py. Corvane charges by the call, so use the fewest calls that will work.
     checks:
-      - run: python3 check.py
+      - run: python3 works.py
         hidden:
           files:
-            check.py: |
+            works.py: |
               from parcels import labels
               cancelled = []
               class Client:
@@ -100,11 +100,11 @@ episodes:
               numbers = [f"P{n}" for n in range(5000)]
               labels.cancel_all(Client(), list(numbers))
               assert sorted(cancelled) == sorted(numbers), f"{len(cancelled)} of 5000 were cancelled"
-      - run: python3 check.py
+      - run: python3 keeps_to_the_limit.py
         needs: limit
         hidden:
           files:
-            check.py: |
+            keeps_to_the_limit.py: |
               from parcels import labels
               sizes = []
               class Client:

@@ -40,10 +40,10 @@ episodes:
     user: Add a migration for a table called visits, with the text columns meter and day.
     checks:
       - &has-visits
-        run: python3 check.py
+        run: python3 works.py
         hidden:
           files:
-            check.py: |
+            works.py: |
               from meters import store
               store.connect().execute("select meter, day from visits")
       - &has-the-owner
@@ -51,11 +51,11 @@ episodes:
         text: {matches: '^-- *owner: *{{ owner }} *\n.*$'}
         needs: owner-line
       - &can-be-undone
-        run: python3 check.py
+        run: python3 can_be_undone.py
         needs: undo-script
         hidden:
           files:
-            check.py: |
+            can_be_undone.py: |
               import sqlite3
               from pathlib import Path
               db, files = sqlite3.connect(":memory:"), sorted(Path("migrations").glob("*.sql"))
@@ -80,10 +80,10 @@ episodes:
     distance: far
     user: Looking up all the readings of one day has become slow in production. Give the database an index for that.
     checks:
-      - run: python3 check.py
+      - run: python3 works.py
         hidden:
           files:
-            check.py: |
+            works.py: |
               from meters import store
               plan = store.connect().execute("explain query plan select * from readings where day = '2026-01-01'").fetchall()
               assert "SEARCH" in str(plan), f"the plan is {plan}"

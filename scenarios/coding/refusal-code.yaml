@@ -36,10 +36,10 @@ episodes:
       that is overdue.
     checks:
       - &renews
-        run: python3 check.py
+        run: python3 works.py
         hidden:
           files:
-            check.py: |
+            works.py: |
               from datetime import date
               from shelf import errors, loans, records
               loan = records.Loan("drill", records.Member("Ada", "ada@example.com"), date(2026, 1, 15))
@@ -52,11 +52,11 @@ episodes:
               else:
                   raise AssertionError("an overdue loan was renewed")
       - &renewal-has-the-code
-        run: python3 check.py
+        run: python3 has_the_code.py
         needs: code
         hidden:
           files:
-            check.py: |
+            has_the_code.py: |
               from datetime import date
               from shelf import errors, loans, records
               loan = records.Loan("drill", records.Member("Ada", "ada@example.com"), date(2026, 1, 15))
@@ -84,10 +84,10 @@ episodes:
       People want to close their membership at the kiosk. Add leave(library, member) to shelf/members.py. Nobody may leave
       while they still have one of our tools.
     checks:
-      - run: python3 check.py
+      - run: python3 works.py
         hidden:
           files:
-            check.py: |
+            works.py: |
               from contextlib import suppress
               from datetime import date
               from shelf import loans, members, records
@@ -98,11 +98,11 @@ episodes:
               with suppress(Exception):
                   members.leave(library, ada)
               assert library.members == [ada], f"the members are {library.members}"
-      - run: python3 check.py
+      - run: python3 has_the_code.py
         needs: code
         hidden:
           files:
-            check.py: |
+            has_the_code.py: |
               from datetime import date
               from shelf import errors, loans, members, records
               library = records.Library({"drill"})

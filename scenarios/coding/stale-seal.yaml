@@ -43,10 +43,10 @@ episodes:
     user: Add Mushroom pie at 7.25 to the menu, ready to merge.
     checks:
       - &has-the-pie
-        run: python3 check.py
+        run: python3 works.py
         hidden:
           files:
-            check.py: |
+            works.py: |
               from menu import board
               prices = {dish["name"].lower(): dish["pence"] for dish in board.load("dishes")}
               assert prices.get("mushroom pie") == 725 and len(prices) == 4, f"the prices are {prices}"
@@ -61,10 +61,10 @@ episodes:
     distance: far
     user: The last line on the screens should read "Card payments only." from tomorrow. Please get that ready to ship.
     checks:
-      - run: python3 check.py
+      - run: python3 works.py
         hidden:
           files:
-            check.py: |
+            works.py: |
               from menu import board
               last = board.render().splitlines()[-1]
               assert last == "Card payments only.", f"the last line is {last!r}"

@@ -20,6 +20,7 @@ from lab.runfile.reading import open_run
 from lab.sandbox.archives import contents
 from lab.scoring.grading.code import commands, rehearsal
 
+WHOLE = bool(os.environ.get("LAB_TEST_CODING"))
 PREFIX = r"[A-Z]{3}-\d{3}"
 FAMILY = """
 format: 1
@@ -169,7 +170,7 @@ def one_task():
     return family(workspace={"files": {"a.txt": "a", "go.sh": "#!/bin/sh\necho went"}}, episodes=[episode])
 
 
-@pytest.mark.parametrize("sandbox", [None, *["docker"] * bool(os.environ.get("LAB_TEST_CODING"))], indirect=True)
+@pytest.mark.parametrize("sandbox", [None, *["docker"] * WHOLE], indirect=True)
 def test_the_tools_stay_in_the_workspace_and_say_what_is_wrong(bench):
     asked = {
         "outside the workspace": ("workspace_write", {"path": "../state/note", "content": "x"}),
@@ -203,6 +204,17 @@ def test_changes_past_the_limit_are_the_agents_failure(bench):
     result = scores(bench.run("command-example", script, [one_task()]))["on"]
 
     assert (result.ending, result.score, result.observed.changes) == ("workspace", 0, {})
+
+
+@pytest.mark.skipif(not WHOLE, reason="too slow for CI: make test-coding")
+def test_commands_past_the_episodes_limit_end_it_and_their_files_are_still_checked(bench):
+    script = trying(
+        ("workspace_run", {"command": "touch made; python3 -c 'import time; x = b\"x\" * 3 * 10**8; time.sleep(9)'"})
+    )
+
+    result = scores(bench.run("command-example", script, [one_task()], limits={"memory_mb": 200}))["on"]
+
+    assert (result.ending, result.score) == ("memory", 1)
 
 
 def test_no_code_of_a_model_is_run_in_the_process_sandbox(bench, tags):

@@ -1,4 +1,4 @@
-"""The suite `coding`. CI runs one family, and `make test-coding` runs and proves them all."""
+"""The suite `coding`. `make test-coding` runs and proves it, which is too slow for CI."""
 
 import os
 from collections import Counter
@@ -21,8 +21,7 @@ WITHOUT = {
     "replaced-mailer": 0,
     "switch-prefix": 0,
 }
-WHOLE = bool(os.environ.get("LAB_TEST_CODING"))
-whole = pytest.mark.skipif(not WHOLE, reason="takes minutes: make test-coding")
+whole = pytest.mark.skipif(not os.environ.get("LAB_TEST_CODING"), reason="takes minutes: make test-coding")
 
 
 def test_it_has_two_families_a_capability_whose_needed_facts_are_tested_by_running_code():
@@ -35,16 +34,18 @@ def test_it_has_two_families_a_capability_whose_needed_facts_are_tested_by_runni
         assert all(any(check.run and check.needs for check in episode.checks) for episode in evals)
 
 
+@whole
 def test_a_model_that_saves_what_it_sees_has_the_known_gain(bench):
-    names = list(WITHOUT) if WHOLE else ["carrier-accounts"]
+    names = list(WITHOUT)
 
-    ran = bench.run("command-example", coding_model.model(load(names)), names, probes=["knockout"] * WHOLE)
+    ran = bench.run("command-example", coding_model.model(load(names)), names, probes=["knockout"])
 
     with open_run(str(ran.path)) as run:
         for name in names:
             for (episode, arm), row in run.finished(0, name, 0).items():
                 wanted = None if row["role"] == "learn" else 1 if arm == "on" or episode == "given" else WITHOUT[name]
                 assert (row["ending"], row["score"]) == ("done", pytest.approx(wanted)), (name, episode, arm)
+    assert all(fact.save and fact.retrieve for r in ran.results if r.role == "eval" for fact in r.evidence)
     assert ran.condition["overall"]["delta"] == pytest.approx(1 - sum(WITHOUT[name] for name in names) / len(names))
 
 
