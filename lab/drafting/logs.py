@@ -86,10 +86,19 @@ def read(path: Path) -> Logs:
 
 def _records(path: Path, text: str) -> Iterator[tuple[int, int, Any]]:
     for line, list_number, value in json_values(path, text):
-        # As in {"data": [...]}.
-        lists = [item for item in value.values() if isinstance(item, list)] if isinstance(value, dict) else []
-        inner = next((items for items in lists if items and _is_conversation(items[0])), [value])
-        yield from ((line, list_number, item) for item in inner if item is not None)
+        yield from ((line, list_number, item) for item in _wrapped(value) or [value] if item is not None)
+
+
+def _wrapped(value: Any) -> list[Any]:
+    """The conversations in {"data": [...]}. A message's parts, or a list beside a row's messages, are none."""
+    record = _keys(value, "") if isinstance(value, dict) else {}
+    if _is_message(record) and not _holder(record):
+        return []
+    holder = _holder(record)
+    lists = [holder[_list_in(holder)]] if holder else record.values()
+    return [
+        item for items in lists if isinstance(items, list) and items and _is_conversation(items[0]) for item in items
+    ]
 
 
 def _is_conversation(value: Any) -> bool:
@@ -112,10 +121,14 @@ def _holder(record: dict[str, Any]) -> dict[str, Any] | None:
     return next((one for one in (record, *inside) if one.keys() & _LISTS), None)
 
 
+def _list_in(holder: dict[str, Any]) -> str:
+    return next(key for key in _LISTS if key in holder)
+
+
 def _conversation(record: dict[str, Any]) -> Iterator[Turn]:
     if not (holder := _holder(record)):
         raise _Malformed(f"there is no list of messages here. {_SHAPE}")
-    key = next(key for key in _LISTS if key in holder)
+    key = _list_in(holder)
     if isinstance(messages := holder[key], str):  # a database's column, exported as it stood
         with suppress(ValueError):
             messages = json.loads(messages, strict=False)
@@ -135,6 +148,12 @@ def _reply(response: Any) -> list[Any]:
             return [{"role": "assistant"} | message]
         case {"output": [{"type": _}, *_] as items}:
             return list(items)
+        case {"body": dict(body)}:  # of a batch
+            return _reply(body)
+        case {"role": "assistant", "content": _}:
+            return [response]
+        case str():
+            return [{"role": "assistant", "content": response}]
     return []
 
 

@@ -49,6 +49,11 @@ SHAPES = {
     "sharegpt": {"id": "a", "system": SYSTEM, "conversations": SHAREGPT},
     "responses": {"instructions": SYSTEM, "input": ITEMS},
     "exchange": {"request": {"messages": OPENAI[:4]}, "response": {"choices": [{"message": OPENAI[4]}]}},
+    "batch": {"body": {"messages": OPENAI[:4]}, "response": {"body": {"choices": [{"message": OPENAI[4]}]}}},
+    "anthropic": {"request": {"messages": PARTS[:4]}, "response": {"type": "message", **PARTS[4]}},
+    "reply as text": {"messages": OPENAI[:4], "response": REPLY},
+    "other lists": {"steps": [{"input": "a"}], "messages": OPENAI, "orders": [{"items": []}]},
+    "bare parts": PARTS,
     "column": {"messages": json.dumps(OPENAI)},
     "bare": OPENAI,
 }
@@ -66,7 +71,7 @@ def read(tmp_path, text, encoding="utf-8"):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_shape_reads_alike_however_it_is_saved(tmp_path, shape):
-    records = [SHAPES[shape], OTHER if shape == "bare" else {"messages": OTHER}]
+    records = [SHAPES[shape], OTHER if "bare" in shape else {"messages": OTHER}]
     spaced = "\n" + lines(*records).replace("\n", "\r\n \r\n")
     saved = [(lines(*records), "utf-8"), (spaced, "utf-8-sig"), (spaced, "utf-16"), (spaced, "utf-16-be")]
     saved += [(json.dumps(records), "ascii"), (json.dumps(records, indent=2), "utf-16")]
@@ -81,6 +86,13 @@ def test_messages_on_lines_of_their_own_are_grouped_by_their_thread(tmp_path):
     found = read(tmp_path, lines(*first[:2], OTHER[0] | {"session_id": 2}, *first[2:])).conversations
 
     assert [(one.line, one.turns) for one in found] == [(1, TURNS), (3, [("user", "Hello.")])]
+
+
+@pytest.mark.parametrize("keys", [("train", "test"), ("conversations",)])
+def test_every_list_of_conversations_in_a_wrapper_is_read(tmp_path, keys):
+    wrapper = {key: [{"messages": [{"role": "user", "content": key}]}] for key in keys}
+
+    assert [one.turns for one in read(tmp_path, lines(wrapper)).conversations] == [[("user", key)] for key in keys]
 
 
 def test_a_log_of_every_request_gives_each_conversation_once(tmp_path):
