@@ -22,6 +22,7 @@ would you your
 """
 _IGNORED = frozenset(_COMMON.split())
 _DENIAL = re.compile(r"\b(?:no|not|never|cannot|without|nor)\b|n't\b")
+_FIELD = re.compile(r'": ?"([^"\n]{1,200})"')
 _PHRASE = 5
 _MOST_SUMS = 4096
 
@@ -111,14 +112,22 @@ class Sent:
     """The text of a request, in which a sentence is found whatever a search has put between its words."""
 
     def __init__(self, texts: Iterable[str]) -> None:
+        texts = list(texts)
         self._text = "\n".join(_joined(tokens(text)) for text in texts)
+        self._fields = {normalise(value) for text in texts for value in _FIELD.findall(text)}
 
     def has(self, sentence: str) -> bool:
-        return _joined(tokens(sentence)) in self._text
+        """A record from JSON is listed behind its object's other texts, and a server gives those as fields."""
+        while _joined(tokens(sentence)) not in self._text:
+            label, _, sentence = sentence.partition(": ")
+            if not tokens(sentence) or normalise(label) not in self._fields:
+                return False
+        return True
 
     def has_a_part_of(self, sentence: str) -> bool:
         parts = tokens(sentence)
-        return any(_joined(parts[at : at + _PHRASE]) in self._text for at in range(max(1, len(parts) - _PHRASE + 1)))
+        phrases = (parts[at : at + _PHRASE] for at in range(max(1, len(parts) - _PHRASE + 1)))
+        return self.has(sentence) or any(_joined(phrase) in self._text for phrase in phrases)
 
 
 def _joined(parts: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """Facts that an agent saved in its own words."""
 
+import json
 import random
 from decimal import Decimal
 
@@ -98,6 +99,26 @@ UNKNOWN = None, None, None, None, None
 )
 def test_a_fact_with_no_marks_is_followed_through_rewrites(states, options, expected):
     assert followed(DIET, *states, **options) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("name", "observations", "retrieved"),
+    [
+        ("Father", ["Cannot eat sorrel"], True),
+        ("Father", ["Plays golf"], False),
+        ("Aunt", ["Cannot eat sorrel"], False),
+    ],
+)
+def test_a_graphs_record_is_seen_in_the_json_that_its_server_gives(name, observations, retrieved):
+    diet = DIET.replace(
+        "{herb: {}}", '{herb: {says: "My father cannot eat sorrel since his operation.", gist: sorrel}}'
+    )
+    state = ["Father: person: Cannot eat sorrel"]
+    shown = json.dumps({"entities": [{"name": name, "entityType": "person", "observations": observations}]}, indent=2)
+
+    ((_, saved, reached, *_),) = followed(diet, state, state, shown=shown)
+
+    assert (saved, reached) == (True, retrieved)
 
 
 @pytest.mark.parametrize("reply", ["Sorrel.", "No idea."])
