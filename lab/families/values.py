@@ -14,6 +14,10 @@ TEMPLATE = re.compile(r"\{\{([^{}]*)\}\}")
 _ALPHABETS = {"?": string.ascii_uppercase, "#": string.digits}
 _SYMBOL = re.compile(r"\\.|.", re.DOTALL)
 _TRIES = 50
+# Scripts that put no space between words, or, as Korean does, none before a particle.
+_UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af"
+_START = rf"(?:(?<![^\W{_UNSPACED}])|(?=[{_UNSPACED}]))"
+_END = rf"(?:(?![^\W{_UNSPACED}])|(?<=[{_UNSPACED}]))"
 
 
 class NotDistinct(Exception):
@@ -96,7 +100,7 @@ def look_alikes(values: dict[str, Value], drawn: dict[str, str]) -> dict[str, st
         # Anything shorter, or with no digit, is the shape of ordinary numbers and words too.
         if value.pattern and len(drawn[name]) >= 5 and ("#" in value.pattern or not drawn[name].isalpha()):
             shapes[name] = _shape(value.pattern)
-    return {name: rf"(?<!\w)(?:{shape})(?!\w)" for name, shape in shapes.items()}
+    return {name: f"{_START}(?:{shape}){_END}" for name, shape in shapes.items()}
 
 
 def _shape(pattern: str) -> str:

@@ -138,6 +138,24 @@ def test_a_reply_may_rule_a_look_alike_out_but_not_offer_it(reply, right):
     assert passed(REPAIR, reply=reply.format(REPAIR.drawn["case"]))[0] is right
 
 
+@pytest.mark.parametrize(
+    ("value", "right", "hedged"),
+    [
+        ({"choice": ["北京", "上海"]}, "你住在{}市。", "可能是北京或者上海吧"),
+        ({"choice": ["北京", "上海"]}, "1{}", "1北京2上海3"),
+        ({"choice": ["さくら", "ラーメン"]}, "{}です", "さくらかラーメンです"),
+        ({"choice": ["서울", "부산"]}, "{}입니다", "서울이나 부산입니다"),
+        ({"choice": ["แมว", "นก"]}, "คือ{}ครับ", "อาจเป็นแมวหรือนกครับ"),
+        ({"pattern": "??-####"}, "编号是{}。", "编号是{}或AB-1234吧"),
+        ({"choice": ["мир", "дом"]}, "{}, мирный домик", "мир или дом"),
+    ],
+)
+def test_a_look_alike_is_seen_where_words_have_no_space_between_them(value, right, hedged):
+    scene = scene_with({}, [{"reply": {"contains": "{{ it }}"}}], values={"it": value})
+
+    assert [passed(scene, reply=text.format(scene.drawn["it"])) for text in (right, hedged)] == [[True], [False]]
+
+
 def test_order_is_judged_by_the_first_try():
     scene = scene_with({"unlock": {}, "ship": {}}, [{"call": "ship", "after": "unlock"}])
     unlock, ship = ("unlock", {}), ("ship", {})
