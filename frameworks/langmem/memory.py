@@ -35,7 +35,9 @@ class Memory:
         self.manager = create_memory_store_manager(chat, namespace=SPACE, store=self.store, **own)
 
     def add(self, messages: list[Json]) -> None:
-        self.manager.invoke({"messages": messages}, {"max_concurrency": 1})  # so that they are saved in order
+        # It joins the messages of one role, under the first one's name.
+        named = [{"role": m["role"], "content": f"{m['name']}: {m['content']}"} if "name" in m else m for m in messages]
+        self.manager.invoke({"messages": named}, {"max_concurrency": 1})  # so that they are saved in order
 
     def search(self, query: str, limit: int) -> list[Json]:
         return [self.saved[item.key] for item in self.store.search(SPACE, query=query, limit=limit)]

@@ -8,7 +8,7 @@ import pytest
 from harness import family
 from memory_models import SUPPLIER, Keeper
 from scripted import Request
-from standin import call, say
+from standin import Http, call, say
 
 from lab.cli import conformance
 from lab.scoring.probes.alterations import PROBES
@@ -55,6 +55,21 @@ def test_langmem_revises_a_memory_and_dates_it_by_the_episode(bench):
 
     shown = asked.observed.model_calls[0].messages[0]["content"]
     assert shown.endswith(f"Remembered on {file.scenes(0)[1].now.date()}:\n- Use Gate 9.")
+
+
+@pytest.mark.parametrize("name", ["langmem", "mem0"])
+def test_the_extraction_is_told_who_said_what_and_an_overflow_there_is_no_fault(bench, name):
+    def script(body):
+        too_long = Http(400, {"error": {"message": "This model's maximum context length is 8192 tokens."}})
+        return too_long if "Bo: I swam." in Request(body).user else say("Nobody.")
+
+    said = [{"speaker": "Ana", "text": "I ran."}, {"speaker": "Bo", "text": "I swam."}]
+    ask = {"id": "ask", "role": "eval", "user": "Who swam?", "checks": [{"reply": {"contains": "Ana"}}]}
+    ran = bench.run(name, script, [family(episodes=[{"id": "chat", "role": "learn", "conversation": said}, ask])])
+
+    extraction = Request(ran.seen[0].body).user
+    assert "Ana: I ran." in extraction and "Bo: I swam." in extraction
+    assert ran.condition["overall"]["on"] == 0
 
 
 @pytest.mark.parametrize("name", ["langmem", "agno"])
