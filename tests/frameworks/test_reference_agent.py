@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from memory_models import SUPPLIER, Keeper
 from scripted import Request
-from standin import call, say
+from standin import Http, call, say
 
 from lab.cli import conformance
 from lab.core.errors import BadInput, BuildFailed
+from lab.core.faults import ENDINGS
 from lab.episodes import Limits, Snapshot
 from lab.families.files import FIRST_DAY
 from lab.frameworks import registry
@@ -42,6 +43,18 @@ class Memory:
 
     async def search(self, query, limit):
         return self.file.read_text().splitlines() if self.file.exists() else []
+"""
+# Its database refuses one text, as over HTTP, and one query finds a date in words.
+MISTAKEN = """
+    extract = add
+
+    def add(self, messages):
+        if messages[0]["content"] == "refused":
+            raise urllib.error.HTTPError("http://127.0.0.1:6333/points", 400, "wrong dimension", {}, None)
+        return self.extract(messages)
+
+    def search(self, query, limit):
+        return [{"text": "A note.", "date": "May 8, 2023" if query == "dated" else None, "order": None}] * 2
 """
 # It prints a banner, pings, lists its tools in pages, and saves only when its input ends.
 UNTIDY_SERVER = """
@@ -127,6 +140,23 @@ def test_two_methods_give_a_gain_and_leave_the_rest_unknown(bench, tmp_path):
     assert [made.background for made in preloaded.observed.model_calls] == [True]
     assert [record["reason"] for record in preloaded.refused] == ["the layer's add() kept nothing of it"]
     assert Request(ran.seen[-1].body).tools == {"memory_search"}
+
+
+def test_only_an_overflow_in_add_counts_against_the_layer_and_its_own_mistakes_are_faults(bench, tmp_path):
+    def script(body):
+        too_long = Http(400, {"error": {"message": "This model's maximum context length is 8192 tokens."}})
+        return too_long if Request(body).user == "Extract: long" else say("That is all.")
+
+    def ending(text):
+        ran = bench.run(mistaken, script, [family(episodes=[{"id": "tell", "role": "learn", "user": text}, ASK])])
+        return ran.of("tell")[-1]
+
+    mistaken = folder(tmp_path / "mistaken", memory=EXTRACTING + MISTAKEN)
+    long, refused, dated = map(ending, ["long", "refused", "dated"])
+
+    assert ENDINGS[long.ending].scored and long.snapshot
+    assert (refused.ending, "wrong dimension" in refused.detail) == ("driver", True)
+    assert (dated.ending, "gave the `date` 'May 8, 2023'" in dated.detail) == ("driver", True)
 
 
 def test_the_budget_keeps_the_best_hits_and_shows_them_oldest_first(bench, layer):

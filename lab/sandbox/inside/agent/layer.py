@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
@@ -10,6 +11,7 @@ from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from .loop import Agent, Json, Record
 
@@ -75,7 +77,7 @@ class Driver(Agent):
                 self._change("add", said)
             except Exception as error:
                 # An overflow loses the turn. That is the memory's failure, and no fault.
-                if not _is_an_overflow(error):
+                if not _is_an_overflow(error, self.model["base_url"]):
                     raise
 
     def _change(self, method: str, *arguments: object) -> None:
@@ -119,7 +121,7 @@ class Driver(Agent):
     def _search(self, query: str) -> list[_Hit]:
         limit = self.settings["top_k"]
         found = _items("search", self._call("search", query, limit)) if query.strip() else []
-        return [_Hit(item["text"], str(item.get("date") or ""), item.get("order", 0)) for item in found[:limit]]
+        return [_Hit(item["text"], _date(item), item.get("order") or 0) for item in found[:limit]]
 
     # The lab's view of the state.
 
@@ -194,12 +196,21 @@ def _items(method: str, answer: object) -> list[Json]:
     return [dict(item) for item in items]
 
 
-def _is_an_overflow(error: BaseException | None) -> bool:
-    """The gateway's only 400. Libraries wrap their client's error in their own."""
+def _date(hit: Json) -> str:
+    if (text := str(hit.get("date") or "")) and not re.match(r"\d{4}-\d\d-\d\d", text):
+        raise TypeError(f"Memory.search() gave the `date` {text!r:.200}. Give a date, or a text such as 2026-05-11.")
+    return text
+
+
+def _is_an_overflow(error: BaseException | None, gateway: str) -> bool:
+    """The gateway's only 400, and no other server's. Libraries wrap their client's error in their own."""
     for _ in range(10):
-        places = [(error, "status_code"), (error, "code"), (getattr(error, "response", None), "status_code")]
-        if any(getattr(holder, name, None) == 400 for holder, name in places):
-            return True
+        for holder in (error, getattr(error, "response", None)):
+            refused = 400 in (getattr(holder, "status_code", None), getattr(holder, "code", None))
+            is_ours = urlsplit(str(getattr(holder, "url", ""))).netloc == urlsplit(gateway).netloc
+            # Some clients keep only the gateway's words.
+            if refused and (is_ours or re.search("maximum context length|prompt is too long", str(error))):
+                return True
         error = error and (error.__cause__ or error.__context__)
     return False
 
