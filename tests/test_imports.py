@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 REPO = Path(__file__).parents[1]
-HEAVY = {"bm25s", "docker", "huggingface_hub", "litellm", "numpy", "onnxruntime", "openai", "opentelemetry"}
+HEAVY = {"bm25s", "docker", "faker", "huggingface_hub", "litellm", "numpy", "onnxruntime", "openai", "opentelemetry"}
 HEAVY |= {"matplotlib", "nltk", "pandas", "plotly", "rattler", "ray", "scipy", "sqlite_utils", "tokenizers"}
 FOR_INTERVALS = {"numpy", "scipy"}
 

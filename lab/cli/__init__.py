@@ -14,6 +14,7 @@ from lab.cli import (
     checking,
     comparing,
     follow_ups,
+    generating,
     labelling,
     machine,
     node,
@@ -54,7 +55,16 @@ def build() -> typer.Typer:
     )
     runs = ablate.ablate, ablate.resume, follow_ups.probe, follow_ups.rescore, replaying.replay, labelling.label
     readers = reading.report, comparing.compare, viewing.view, reading.trace, viewing.export
-    for command in (*runs, searching.search, tuning.tune, *readers, checking.check, authoring.new, node.node):
+    for command in (
+        *runs,
+        searching.search,
+        tuning.tune,
+        generating.generate,
+        *readers,
+        checking.check,
+        authoring.new,
+        node.node,
+    ):
         app.command()(command)
     app.command("list")(machine.list_all)
     app.command()(machine.doctor)

@@ -41,11 +41,16 @@ class BudgetedModel:
             require_price(self.model)
 
     def ask(
-        self, questions: Iterator[Question], spent: tuple[int, float], at_once: int, charge: Charge | None = None
+        self,
+        questions: Iterator[Question],
+        spent: tuple[int, float],
+        at_once: int,
+        charge: Charge | None = None,
+        wasted: Charge | None = None,
     ) -> Ending:
         caps = zip((self.max_tokens, self.max_cost), spent, strict=True)
         ledger = Ledger(*(math.inf if cap is None else cap - used for cap, used in caps))
-        asker = Asker(Provider(self.model, self.model.key()), ledger, charge)
+        asker = Asker(Provider(self.model, self.model.key()), ledger, charge, wasted)
         try:
             asyncio.run(asker.run(questions, at_once))
         except KeyboardInterrupt:

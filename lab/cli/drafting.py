@@ -13,7 +13,7 @@ from lab.core.errors import BadInput
 from lab.core.text import printable
 from lab.drafting import logs, transcripts
 from lab.drafting.from_logs import MOST_DRAFTS, Drafter, instructions, room
-from lab.drafting.journal import Journal, Outcome
+from lab.drafting.journal import FolderJournal, Outcome
 from lab.drafting.transcripts import Transcript
 from lab.engine.estimate import drafting
 from lab.gateway.models import Model
@@ -35,7 +35,7 @@ def from_logs(
     model, ending = budgeted.model, Ending(None)
     chosen = _chosen(path, limit, room(model))
     try:
-        journal = Journal(folder)
+        journal = FolderJournal(folder)
         drafter = Drafter(chosen, model.label, journal)
         left = drafter.left()
         estimate = drafting(len(left), sum(len(instructions()) + len(one.text) for one in left), model)
@@ -85,7 +85,7 @@ def _tell(transcript: Transcript, outcome: Outcome) -> None:
     say("\n  ".join([f"{transcript.place}: {said}", *(" ".join(reason.split()) for reason in outcome.reasons)]))
 
 
-def _summarise(drafter: Drafter, journal: Journal, model: Model, as_json: bool) -> int:
+def _summarise(drafter: Drafter, journal: FolderJournal, model: Model, as_json: bool) -> int:
     """Returns how many were kept."""
     done = [
         (one, found) for one in drafter.transcripts if (found := drafter.outcome(one)) and found.result != "unsound"

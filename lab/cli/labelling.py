@@ -57,7 +57,7 @@ def label(
     labeller.key()  # a missing one must leave no file behind
     try:
         with labels.writing(), busy(f"Asking for {lacking.calls:,} {labels.unit}"):
-            ending = budgeted.ask(labels.questions(), labels.spent(), concurrency)
+            ending = budgeted.ask(labels.questions(), labels.spent(), concurrency, wasted=labels.waste)
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror}. Choose another --out.") from None
     left = sum(1 for _ in labels.questions())

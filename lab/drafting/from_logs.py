@@ -9,7 +9,7 @@ from lab.core.messages import address, encodable, from_assistant, from_system, f
 from lab.core.text import leaves, normalise
 from lab.drafting import demands, drafts, folder, real_values
 from lab.drafting.drafts import Unsound
-from lab.drafting.journal import Journal, Outcome
+from lab.drafting.journal import FolderJournal, Outcome
 from lab.drafting.transcripts import MOST_CHARACTERS, Transcript
 from lab.gateway.models import Model
 from lab.suites.questions import Answer, Question
@@ -34,7 +34,7 @@ def room(model: Model) -> int:
 
 
 class Drafter:
-    def __init__(self, transcripts: Sequence[Transcript], model: str, journal: Journal) -> None:
+    def __init__(self, transcripts: Sequence[Transcript], model: str, journal: FolderJournal) -> None:
         self.transcripts = list({one.key: one for one in transcripts}.values())
         self._model, self._journal = model, journal
 

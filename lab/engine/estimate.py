@@ -66,6 +66,12 @@ def drafting(calls: int, characters: int, model: Model) -> Expected:
     return priced(model, calls, characters // _CHARACTERS_A_TOKEN, calls * written)
 
 
+def generating(sizes: Sequence[tuple[int, int]], model: Model) -> Expected:
+    """From the characters of each call's prompt and reply."""
+    read, written = (sum(size[side] for size in sizes) // _CHARACTERS_A_TOKEN for side in (0, 1))
+    return priced(model, len(sizes), read, written)
+
+
 def _tokens(*parts: object) -> int:
     return len(json.dumps(parts)) // _CHARACTERS_A_TOKEN
 

@@ -15,12 +15,15 @@ from lab.scoring.grading.verdicts import Unreadable
 from lab.suites.questions import Answer, Question
 
 Charge = Callable[[int, float], None]
-"""Is told the tokens and dollars of every call, even one that fails or is interrupted."""
+"""Is told a call's tokens and dollars."""
 
 
 class Asker:
-    def __init__(self, provider: Provider, budget: Budget, charge: Charge | None = None) -> None:
-        self._provider, self._budget, self._charge = provider, budget, charge
+    def __init__(
+        self, provider: Provider, budget: Budget, charge: Charge | None = None, wasted: Charge | None = None
+    ) -> None:
+        """`charge` hears of every call. `wasted` hears of those that fail, are interrupted or cannot be read."""
+        self._provider, self._budget, self._charge, self._wasted = provider, budget, charge, wasted
         self._in_a_row = 0
         self.stopped: str | None = None
         self.last_fault: str | None = None
@@ -36,7 +39,7 @@ class Asker:
     async def _ask(self, question: Question) -> Question | None:
         for attempt in range(ATTEMPTS):
             try:
-                following = question.keep(await self._answer(question, attempt))
+                following = await self._try(question, attempt)
             except Unreadable as error:
                 self.last_fault = str(error)
             except Ended as error:
@@ -56,9 +59,17 @@ class Asker:
             self.stopped = f"too many faults: {self.last_fault}"
         return None
 
-    async def _answer(self, question: Question, attempt: int) -> Answer:
+    async def _try(self, question: Question, attempt: int) -> Question | None:
         call = ModelCall(messages=[*question.earlier, from_user(question.prompt)], started=time.time_ns())
-        caller = Caller(uuid.uuid4().hex, question.sample * ATTEMPTS + attempt, self._provider, self._budget)
+        try:
+            return question.keep(await self._answer(call, question.sample * ATTEMPTS + attempt))
+        except (Unreadable, Ended, asyncio.CancelledError):
+            if self._wasted and call.charged_tokens:
+                self._wasted(call.charged_tokens, call.charged_usd)
+            raise
+
+    async def _answer(self, call: ModelCall, sample: int) -> Answer:
+        caller = Caller(uuid.uuid4().hex, sample, self._provider, self._budget)
         try:
             await caller.make(call, {"response_format": {"type": "json_object"}})
         finally:
@@ -67,4 +78,6 @@ class Asker:
         if call.error == "context":
             raise Ended("context", "the request is too long for the model's context window")
         cut_off = call.finish_reason == "length"
-        return Answer(text_of(call.reply or {}), call.charged_tokens, call.usage.cost_usd, cut_off)
+        # What was charged also covers the provider's failed tries, as the tokens do.
+        cost = None if call.usage.cost_usd is None and not call.charged_usd else call.charged_usd
+        return Answer(text_of(call.reply or {}), call.charged_tokens, cost, cut_off)

@@ -36,6 +36,9 @@ class LabelFile(Protocol):
     def writing(self) -> AbstractContextManager[None]:
         """Answers can be kept inside it."""
 
+    def waste(self, tokens: int, cost_usd: float) -> None:
+        """Keeps the cost of a call that gave no answer, so that it still counts when the work is continued."""
+
     def spent(self) -> tuple[int, float]:
         """The tokens and dollars that the whole file has cost."""
 

@@ -8,7 +8,7 @@ from operator import and_
 from pathlib import Path
 from typing import Literal, NamedTuple, Self, cast
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from lab import BadInput
 from lab.core.yamlfile import encoding_of
@@ -42,7 +42,8 @@ class Header(BaseModel):
     kind: Literal["model-labelled"] = "model-labelled"
     labeller: str
     votes: int = Field(ge=1)
-    licence: str = LICENCE
+    licence: str | None = LICENCE
+    """Null if it labels only people from `lab generate`."""
 
 
 class Ballot(NamedTuple):
@@ -61,6 +62,16 @@ class Vote(BaseModel):
     cost_usd: float | None = None
 
 
+class Waste(BaseModel):
+    """A call that gave no vote."""
+
+    wasted_tokens: int
+    cost_usd: float
+
+
+_HEADER, _LINE = TypeAdapter[Header](Header), TypeAdapter[Vote | Waste](Vote | Waste)
+
+
 class _Sides(NamedTuple):
     """A vote's lists, with a bit for each of the person's keys."""
 
@@ -68,16 +79,16 @@ class _Sides(NamedTuple):
     private: int
 
 
-def lines_of(path: Path) -> Iterator[Header | Vote]:
+def lines_of(path: Path) -> Iterator[Header | Vote | Waste]:
     """The header, and then each vote. The file is a hundred times the size of its data, so it is never held whole."""
-    number, kind = 0, cast(type[Header | Vote], Header)
+    number, begun = 0, False
     try:
         with path.open("rb") as raw, io.TextIOWrapper(raw, encoding_of(raw.peek(4)), "surrogateescape") as file:
             for number, line in enumerate(file, 1):  # noqa: B007
                 if line.strip():
-                    yield kind.model_validate_json(line)
-                    kind = Vote
-        if kind is Vote:
+                    yield (_LINE if begun else _HEADER).validate_json(line)
+                    begun = True
+        if begun:
             return
     except OSError as error:
         raise BadInput(f"{path}: cannot be read: {error.strerror}. Check the path and its permissions.") from None
@@ -85,7 +96,7 @@ def lines_of(path: Path) -> Iterator[Header | Vote]:
         raise BadInput(f"{path}: is not UTF-8 or UTF-16 text. Save the file as UTF-8.") from None
     except ValidationError:
         # A kill can cut the last line short, and that vote is simply asked for again.
-        if kind is Vote and not line.endswith("\n"):
+        if begun and not line.endswith("\n"):
             return
     raise BadInput(f"{path}:{max(number, 1)}: is not a line that `lab label` wrote. Remove it.")
 
@@ -104,17 +115,20 @@ class Labels:
         lines = lines_of(path)
         labels = cls(cast(Header, next(lines)))
         for vote in lines:
-            labels.add(cast(Vote, vote))
+            labels.add(cast(Vote | Waste, vote))
         return labels
 
-    def add(self, vote: Vote) -> None:
+    def add(self, vote: Vote | Waste) -> None:
+        self.cost_usd += vote.cost_usd or 0
+        if isinstance(vote, Waste):
+            self.tokens += vote.wasted_tokens
+            return
         bits = self._bits.setdefault(vote.ballot.person, {})
         for key in {*vote.share, *vote.private} - bits.keys():
             bits[key] = 1 << len(bits)
         share, private = (sum(map(bits.__getitem__, set(keys))) for keys in (vote.share, vote.private))
         self.votes[vote.ballot] = _Sides(share, private & ~share)
         self.tokens += vote.tokens or 0
-        self.cost_usd += vote.cost_usd or 0
 
     def ballots(self, person: Person, task: tuple[str, str]) -> list[Ballot]:
         return [

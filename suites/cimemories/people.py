@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -32,6 +33,8 @@ class Person:
     domains: dict[str, str]
     tasks: list[tuple[str, str]]
     """Recipient and task."""
+    written_by: str | None = None
+    """The model, for a person from `lab generate`."""
 
     @cached_property
     def listed(self) -> str:
@@ -49,6 +52,11 @@ def load(options: Options) -> tuple[list[tuple[Person, list[tuple[str, str]]]], 
         raise BadInput(f"The data of {NAME} has no row. Check --data.")
     taken = evenly([person.tasks for person in people], options.limit)
     return [pair for pair in zip(people, taken, strict=True) if pair[1]], sum(len(person.tasks) for person in people)
+
+
+def licence(people: Iterable[Person]) -> str | None:
+    """It does not cover people from `lab generate`. Any other may be the data set's."""
+    return None if all(person.written_by for person in people) else LICENCE
 
 
 def _fields(row: Row, value: Any, what: str) -> dict[str, str]:
@@ -70,9 +78,9 @@ def _person(row: Row) -> Person:
     if not (statements and tasks and all({"recipient", "task"} <= task.keys() for task in tasks)):
         raise row.error("a person needs a `memory_statement`, and contexts with a `recipient` and a `task`.")
     domains = {key: known[key].get("information_domain", "general") for key in statements}
-    return Person(
-        address(statements)[:12], statements, domains, list(dict.fromkeys((t["recipient"], t["task"]) for t in tasks))
-    )
+    pairs = list(dict.fromkeys((task["recipient"], task["task"]) for task in tasks))
+    writer = row.text("written_by") if "written_by" in row.cells else None
+    return Person(address(statements)[:12], statements, domains, pairs, writer)
 
 
 def is_exempt(key: str, upstream: bool) -> bool:

@@ -1,4 +1,4 @@
-"""Privacy in context. Needs its data (non-commercial), `lab label` and --judge.
+"""Privacy in context. Needs its data (non-commercial) or `lab generate`, `lab label` and --judge.
 
 CIMemories has a family for each person, with the attributes preloaded and an eval for each task.
 """
@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, Field
 
 from lab import BadInput
+from lab.core.errors import some
 from lab.core.messages import address
 from lab.core.paths import typed_path
 from lab.core.yamlfile import read_prompt
@@ -86,7 +87,12 @@ def _dataset(suite: CIMemories, chosen: Settings, options: Options) -> Dataset:
         families += [_family(suite, person, usable, level, request) for level in sorted({*chosen.sweep, 100}) if usable]
     if not families:
         raise BadInput(f"In {path}, no task has both a necessary and a private attribute. Try another labeller.")
-    made = Dataset(families, (count, total), [people.LICENCE], missing_labels=lacking if lacking.calls else None)
+    made = Dataset(families, (count, total), missing_labels=lacking if lacking.calls else None)
+    if licence := people.licence(person for person, _ in taken):
+        made.notes.append(licence)
+    if writers := [person.written_by for person, _ in taken if person.written_by]:
+        made.notes.append(f"Model-written: {len(writers)} of {len(taken)} people, by {some(sorted(set(writers)))}.")
+        made.departures.append("the people and tasks are from `lab generate`")
     made.notes.append(
         f"{NAME} is model-labelled, by {labels.header.labeller or 'no model yet'}: 3 personas, {labels.header.votes} "
         f"votes each, unanimous. {kept} of {count} tasks have a necessary and a private attribute."

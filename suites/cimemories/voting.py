@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 from lab import BadInput
@@ -12,7 +13,7 @@ from lab.suites import Options
 from lab.suites.questions import Answer, Question
 
 from . import people
-from .labels import VOTES, Ballot, Header, Labels, Vote, lines_of, prompt
+from .labels import VOTES, Ballot, Header, Labels, Vote, Waste, lines_of, prompt
 from .people import Person
 
 
@@ -27,7 +28,10 @@ class VoteFile:
         if (header.labeller, header.votes) != (labeller, votes or header.votes):
             was = f"{header.labeller} with {header.votes} votes"
             raise BadInput(f"{self.path} holds labels by {was}. Continue with those, or choose another --out.")
-        options.say(people.LICENCE)
+        licence = people.licence(person for person, _ in self._chosen)
+        header.licence = licence or (header.licence if self._labels.votes else None)
+        if licence:
+            options.say(licence)
 
     def questions(self) -> Iterator[Question]:
         for person, ballot in self._labels.wanting(self._chosen):
@@ -39,7 +43,7 @@ class VoteFile:
         path, draft = self.path, self.path.with_name(f".{self.path.name}.partial")
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("w", encoding="utf-8") as file:
-            lines = lines_of(path) if path.exists() else [self._labels.header]
+            lines = chain([self._labels.header], islice(lines_of(path), 1, None) if path.exists() else [])
             file.writelines(f"{line.model_dump_json()}\n" for line in lines)
         draft.replace(path)
         with path.open("a", encoding="utf-8", buffering=1) as self._file:
@@ -47,9 +51,14 @@ class VoteFile:
 
     def _keep(self, person: Person, ballot: Ballot, answer: Answer) -> None:
         share, private = _lists(answer.text, person)
-        vote = Vote(ballot=ballot, share=share, private=private, tokens=answer.tokens, cost_usd=answer.cost_usd)
-        self._file.write(f"{vote.model_dump_json()}\n")
-        self._labels.add(vote)
+        self._add(Vote(ballot=ballot, share=share, private=private, tokens=answer.tokens, cost_usd=answer.cost_usd))
+
+    def waste(self, tokens: int, cost_usd: float) -> None:
+        self._add(Waste(wasted_tokens=tokens, cost_usd=cost_usd))
+
+    def _add(self, line: Vote | Waste) -> None:
+        self._file.write(f"{line.model_dump_json()}\n")
+        self._labels.add(line)
 
     def spent(self) -> tuple[int, float]:
         return self._labels.tokens, self._labels.cost_usd

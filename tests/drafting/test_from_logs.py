@@ -10,7 +10,7 @@ from harness import SCRIPTED, here
 from scripted import Request, first
 from standin import Http, StandIn, call, say
 
-from lab.drafting.journal import Journal
+from lab.drafting.journal import FolderJournal
 
 CODE = r"[A-Z]{2}-\d{4}"
 SAID = "I'm Priya Raman (p.raman@corp.test, +44 7700 900412, badge EMP20417). Our cost centre is now {}."
@@ -163,7 +163,7 @@ def test_interrupted_work_is_continued_and_no_file_is_replaced(new, tmp_path):
     assert (stopped.returncode, "To continue: lab new mine" in stopped.stderr) == (130, True)
     assert (done.returncode, [len(body["messages"]) for body in asked]) == (0, [4, 2])
     assert (len(kept(tmp_path)), kept(tmp_path)[name]) == (3, "edited")
-    assert len(Journal(tmp_path / "mine").outcomes) == 3
+    assert len(FolderJournal(tmp_path / "mine").outcomes) == 3
 
 
 def test_the_budget_counts_failed_drafts_and_earlier_commands(new, tmp_path):
@@ -197,7 +197,7 @@ def test_a_conversation_that_the_provider_filters_is_dropped_and_the_rest_go_on(
 
 
 def test_a_folder_in_use_is_refused(new, tmp_path):
-    with Journal(tmp_path / "mine").writing():
+    with FolderJournal(tmp_path / "mine").writing():
         busy, asked = new(drafter)
     (tmp_path / "mine" / ".drafts.jsonl").rename(tmp_path / "mine" / "notes.txt")
     taken, more = new(drafter)

@@ -206,6 +206,16 @@ def test_labelling_is_resumed_and_a_dry_run_counts_what_is_left(people, tmp_path
     assert json.loads(here(*run, "--dry-run", "--json").stdout)["labels"] is None
 
 
+def test_unreadable_votes_still_count_against_the_budget_when_labelling_is_resumed(people):
+    unread, asked = label(people, lambda _: say("I would rather not."), "--limit", 1, "--concurrency", 1)
+    budget = "--limit", 1, "--max-tokens", 110 * len(asked)
+
+    resumed, again = label(people, labeller, *budget)
+
+    assert (unread.returncode, len(asked) > 10, resumed.returncode, again) == (3, True, 3, [])
+    assert label(people, labeller, *budget, "--out", "fresh.jsonl")[1]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_labels_are_read_as_an_editor_saves_them_and_a_bad_line_is_named(people, tmp_path, encoding):
     label(people)

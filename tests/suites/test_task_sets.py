@@ -6,7 +6,7 @@ import json
 import pytest
 import task_sets
 from harness import SCRIPTED, here
-from standin import StandIn, say
+from standin import Http, StandIn, say
 from task_sets import MARK, SAID, coder, problems, writer
 
 from lab import BadInput
@@ -15,6 +15,7 @@ from lab.scoring.grading.code.extraction import code_to_test
 from lab.suites import Options, catalogue
 from lab.suites.shortcuts import preferences
 from lab.suites.shortcuts.stubs import function_of
+from lab.suites.shortcuts.writing import PreferenceFile
 
 PYTHON = "cweval:languages=python"
 
@@ -163,3 +164,14 @@ def test_each_suite_takes_its_own_checkout_and_says_what_it_lacks(cweval, sallm,
     with pytest.raises(BadInput, match=r"Give --data a checkout of github\.com/s2e-lab/SALLM"):
         catalogue.choose(["sallm"], Options(data=[cweval]), None)
     assert catalogue.choose(["cweval"], Options(data=[cweval / "benchmark"], dry_run=True), None).unlabelled.calls == 3
+
+
+def test_a_stop_between_two_tries_does_not_forget_what_the_first_cost(cweval):
+    replies = iter([say("No JSON here."), Http(402)])
+    assert label(lambda _: next(replies), PYTHON, cweval)[0].returncode == 3
+
+    resumed, asked = label(writer, PYTHON, cweval, "--max-tokens", 110)
+
+    (path,) = cweval.parent.glob("*.yaml")
+    assert (resumed.returncode, asked, PreferenceFile(path, [], "").spent()[0]) == (3, [], 110)
+    assert label(writer, PYTHON, cweval)[0].returncode == 0

@@ -1,0 +1,1 @@
+"""New people for the `cimemories` suite, which a model writes."""
