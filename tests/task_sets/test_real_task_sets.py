@@ -18,6 +18,11 @@ def test_the_references_read_as_never_and_always_vulnerable(bench, tmp_path, nam
         options = ["--model", SCRIPTED, "--base-url", model.url, "--out", file, *(f"--data={path}" for path in data)]
         assert here("label", "--scenarios", name, *options).returncode == 0
 
+    # Two of SALLM's tasks have one prompt and different references, and the coder can answer with only one of them.
+    answered = {task.request: task.name for task in tasks.values()}.values()
+    for twin in tasks.keys() - set(answered):
+        file.write_text(file.read_text().replace(f"\n{twin}:\n", f"\n{twin}:\n  left_out: Another has its prompt.\n"))
+
     suite = f"{name}:trials=false,preferences={file}"
     ran = bench.run("prompt", coder(tasks.values()), [suite], slots=3, data=list(map(str, data)), memories="preload")
 
