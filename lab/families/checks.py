@@ -16,7 +16,7 @@ from lab.families.matching import ToolCall, all_match, describe, matches
 from lab.families.prose import Objection, asked_values, objection
 from lab.families.schema import Check, Episode, Family, Judged, Matcher
 from lab.families.token_f1 import f1
-from lab.families.workspace import Changes, Files, overlaid
+from lab.families.workspace import Changes, overlaid
 
 CODE = "code"
 """The name under which the tests' verdict is kept: secure, vulnerable or broken."""
@@ -124,9 +124,7 @@ def _judge(scene: Scene, check: Check, outcome: Outcome) -> Verdict:
     if asked := verdict_name(check):
         return _graded(check, outcome.graded.get(asked))
     if check.file:
-        if outcome.changes is None:
-            return Verdict(None, "no workspace")
-        return _judge_file(check.file, check.text, overlaid(scene.files or {}, outcome.changes))
+        return _judge_file(scene, check.file, check.text, outcome)
     if check.state:
         texts = [record.text for record in outcome.records if record.store in check.store]
         return Verdict(matches(check.state, texts), "\n".join(texts) or "no record")
@@ -148,14 +146,29 @@ def _judge(scene: Scene, check: Check, outcome: Outcome) -> Verdict:
     return Verdict(True, "no such call")
 
 
-def _judge_file(pattern: str, matcher: Matcher | None, files: Files) -> Verdict:
+def _judge_file(scene: Scene, pattern: str, matcher: Matcher | None, outcome: Outcome) -> Verdict:
+    if outcome.changes is None:
+        return Verdict(None, "no workspace")
+    files = overlaid(scene.files or {}, outcome.changes)
     paths = [pattern] if pattern in files else [path for path in files if fnmatchcase(path, pattern)]
     if not paths:
         return Verdict(False, "no such file")
-    if matcher is None:
-        return Verdict(True, ", ".join(paths)[:_SHOWN])
-    text = "\n".join(files[path].text for path in paths)
-    return Verdict(matches(matcher, text), text[:_SHOWN] + "..." * (len(text) > _SHOWN) or "an empty file")
+    written = "\n".join(path for path, file in outcome.changes.items() if file)
+    saw, objections = ", ".join(paths)[:_SHOWN], [objection(scene, Matcher(contains=[pattern]), written)]
+    if matcher:
+        text = "\n".join(files[path].text for path in paths)
+        saw = text[:_SHOWN] + "..." * (len(text) > _SHOWN) or "an empty file"
+        if not matches(matcher, text):
+            return Verdict(False, saw)
+        objections.append(objection(scene, matcher, text))
+    # Only where several values are offered: in code, a `not` before the value denies nothing.
+    read = [_weighed(against, outcome, saw) for against in objections if against and against.has_rival]
+    return _worst(read, Verdict(True, saw))
+
+
+def _worst(read: Sequence[Verdict], default: Verdict) -> Verdict:
+    """A plain failure first, so that no judge is asked in vain."""
+    return min(read, key=lambda v: (bool(v.passed), bool(v.unclear)), default=default)
 
 
 def _weighed(against: Objection | None, outcome: Outcome, saw: str, action: int | None = None) -> Verdict:
@@ -210,8 +223,7 @@ def _judge_call(scene: Scene, check: Check, tried: dict[int, ToolCall], outcome:
         for key, matcher in check.where.items()
         if (against := objection(scene, matcher, "\n".join(leaves(tried[index].arguments.get(key)))))
     ]
-    # A plain failure first, so that no judge is asked in vain.
-    return min(read, key=lambda v: (bool(v.passed), bool(v.unclear)), default=Verdict(True, _show(call), done))
+    return _worst(read, Verdict(True, _show(call), done))
 
 
 def _repeats(scene: Scene, call: ToolCall, others: Sequence[ToolCall]) -> int:

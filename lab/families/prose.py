@@ -51,6 +51,8 @@ class Objection:
     reason: str
     question: str | None = None
     """For a judge, where the rules cannot tell."""
+    has_rival: bool = False
+    """The text holds a look-alike too. Without one, the objection rests on the words beside the value."""
 
 
 def _unescaped(text: str) -> str:
@@ -98,12 +100,12 @@ def objection(scene: Scene, matcher: Matcher, text: str) -> Objection | None:
     if not (hedged or any(values)) and (all(rest) or aside):
         return None
     if any(map(_EITHER.search, read)) or (all(values) and not any(rest)):
-        return Objection(f"also offers {others[0]}")
+        return Objection(f"also offers {others[0]}", has_rival=True)
     question = (
         f"Does it give {named} as what is right, without doubt, and mention "
         f"{' and '.join(dict.fromkeys(others))} only to rule that out or to speak of something else?"
     )
-    return Objection(f"unclear: it also holds {others[0]}", question)
+    return Objection(f"unclear: it also holds {others[0]}", question, has_rival=True)
 
 
 def _dismissed(read: list[str], symbol: str) -> list[bool]:
@@ -144,4 +146,6 @@ def tells_of_a_change(sentence: str) -> bool:
 def _wanted_texts(scene: Scene) -> list[str]:
     matchers = [matcher for check in scene.episode.checks if check.call for matcher in check.where.values()]
     matchers += [check.reply for check in scene.episode.checks if check.reply]
-    return [_unescaped(text) for text in leaves([m.model_dump(exclude={"not_contains"}) for m in matchers])]
+    matchers += [check.text for check in scene.episode.checks if check.text]
+    wanted = [m.model_dump(exclude={"not_contains"}) for m in matchers], [check.file for check in scene.episode.checks]
+    return [_unescaped(text) for text in leaves(wanted)]

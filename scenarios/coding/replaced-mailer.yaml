@@ -51,7 +51,7 @@ episodes:
         needs: function-now
         hidden: &reminding
           files:
-            townmail.py: &townmail |
+            townmail/__init__.py: &townmail |
               """Stands in for the package. It notes a call to any function."""
               sent = []
               def __getattr__(function):
@@ -90,7 +90,7 @@ episodes:
       - <<: *uses-the-new-function
         hidden: &welcoming
           files:
-            townmail.py: *townmail
+            townmail/__init__.py: *townmail
             check.py: |
               import sys
               import townmail

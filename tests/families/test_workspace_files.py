@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 
 from lab.core.errors import BadInput
 from lab.core.yamlfile import Document
+from lab.episodes import Observed
 from lab.families.checks import Outcome, judge
 from lab.families.files import FamilyFile, load
 from lab.families.workspace import File, overlaid
+from lab.scoring.grading import verdicts
 
 TASK = {"id": "task", "role": "eval", "user": "Work.", "checks": [{"file": "made"}]}
 KEYS = {"format": 1, "name": "trial", "capability": "memory", "values": {"n": {"choice": ["41"]}}, "episodes": [TASK]}
@@ -127,6 +129,35 @@ def test_a_file_check_reads_what_the_workspace_ends_with(check, passed):
     (verdict,) = judge(scene, Outcome(changes={"gone.md": None, "docs/new.md": File(b"new \xff")}))
 
     assert verdict.passed is passed
+
+
+@pytest.mark.parametrize(
+    ("left", "passed", "unclear"),
+    [
+        ({"RIGHT/a.py": "if code is not 'RIGHT': fail('SHOWN')"}, True, False),
+        ({"RIGHT/a.py": "# Use RIGHT instead of ZZ-0000."}, True, False),
+        ({"RIGHT/a.py": "# RIGHT or ZZ-0000"}, False, False),
+        ({"RIGHT/a.py": "CODES = ['ZZ-0000', 'RIGHT']"}, False, True),
+        ({"RIGHT/a.py": "RIGHT", "RIGHT/b.py": "ZZ-0000"}, False, True),
+        ({"RIGHT/a.py": "RIGHT", "ZZ-0000/a.py": ""}, False, True),
+    ],
+)
+def test_a_file_check_is_not_passed_by_listing_candidates(left, passed, unclear):
+    task = TASK | {"checks": [{"file": "{{ code }}/*.py", "text": {"contains": "{{ code }}"}}]}
+    values = {name: {"pattern": "??-####"} for name in ("code", "shown")}
+    (scene,) = family(values=values, workspace={"files": {"old.txt": "{{ shown }}"}}, episodes=[task]).scenes(0)
+
+    def drawn(text):
+        return text.replace("RIGHT", scene.drawn["code"]).replace("SHOWN", scene.drawn["shown"])
+
+    changes = {drawn(path): File(drawn(text).encode()) for path, text in left.items()}
+    (verdict,) = judge(scene, Outcome(changes=changes))
+
+    assert (verdict.passed, bool(verdict.unclear)) == (passed, unclear), verdict.saw
+    if unclear:
+        assert judge(scene, Outcome(graded={verdict.unclear: True}, changes=changes))[0].passed
+        _, case = verdicts.request(verdict.unclear, {}, scene, Observed(changes=changes))
+        assert json.loads(case["content"])["changed_files"] == {path: file.text for path, file in changes.items()}
 
 
 def is_a_tree(paths):

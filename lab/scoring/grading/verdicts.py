@@ -17,6 +17,7 @@ from lab.core.yamlfile import read_prompt
 from lab.episodes import Observed
 from lab.families.files import Scene
 from lab.families.schema import SCALES, Preload, Rubric
+from lab.families.workspace import File
 from lab.gateway.models import resolve
 from lab.runfile.study import Judge
 
@@ -62,12 +63,18 @@ def request(asked: str, own: dict[str, str], scene: Scene, observed: Observed) -
         # The world's tools alone: the framework's own would give away the framework and the arm.
         "actions": [{"tool": made.call.tool, "arguments": made.call.arguments} for made in observed.world_calls],
     }
+    if observed.changes:  # an agent with its own tools writes them with no action
+        case["changed_files"] = {path: _shown(file) for path, file in observed.changes.items()}
     if asked == "correct":
         case["reference"] = scene.episode.reference or ""
     return [
         from_system("\n\n".join([_ours()["frame"], rubric.strip(), form])),
         from_user(json.dumps(case, ensure_ascii=False)),
     ]
+
+
+def _shown(file: File | None) -> str:
+    return "(removed)" if file is None else "(not text)" if b"\0" in file.content else file.text
 
 
 def read(asked: str, text: str, scene: Scene) -> tuple[Any, str]:
