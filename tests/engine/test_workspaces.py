@@ -2,14 +2,16 @@
 
 import json
 import os
+import re
 import shutil
+import subprocess
 from functools import reduce
 
 import pytest
 import shell_agent
-from harness import family, here, read_report
+from harness import LAB, family, here, read_report
 from scripted import Request, first
-from standin import call, say
+from standin import StandIn, call, say
 
 from lab.core.errors import BadInput
 from lab.engine.studies import source_files
@@ -116,6 +118,10 @@ def test_a_run_with_the_worlds_tools_is_scored_probed_replayed_and_rescored(benc
     replayed = bench.lab("replay", ran.path, "tags/0/task/on")
     assert replayed.returncode == 0 and "it succeeded" in replayed.stdout, replayed.stdout + replayed.stderr
 
+    with StandIn(lambda body: with_world_tools(json.loads(re.sub(PREFIX, "", json.dumps(body))))) as forgetful:
+        live = bench.lab("replay", ran.path, "tags/0/task/on", "--live", "--base-url", forgetful.url).stdout
+    assert "AssertionError: TAG/7" in live and "In the run: score 1.00. Now: score 0.50." in live, live
+
     (tags.parent / "repo" / "old.txt").write_text("edited")
     assert "more than the scoring: workspace" in bench.lab("rescore", ran.path).stderr
     assert any("workspace" in line for line in changed_files(ran.path))
@@ -159,6 +165,9 @@ def test_an_agent_with_its_own_tools_keeps_its_state_and_nothing_else_of_the_wor
     }
     (evidence,) = scores(ran)["on"].evidence
     assert evidence.save and evidence.retrieve
+    command = [LAB, "replay", ran.path, "tags/0/task/on", "--shell"]
+    shell = subprocess.run(command, input="cd ../work; find . -type f", capture_output=True, text=True, check=False)
+    assert set(shell.stdout.split()) == {"./tags.py", "./todo.txt", "./AGENTS.md", "./notes/a"}, shell.stderr
 
 
 def trying(*calls):

@@ -14,8 +14,11 @@ from lab.engine.interface import Engine
 from lab.engine.preparation.resources import Needs
 from lab.engine.reuse.recordings import Recordings
 from lab.engine.studies.stored import Overrides
+from lab.engine.worker.dispatch import WorkerConfig
 from lab.engine.worker.episode import Setup, run_episode
-from lab.episodes import Alteration, EpisodeResult, Job, Key, Observed
+from lab.engine.worker.grading import grade
+from lab.episodes import Alteration, EpisodeResult, Grading, Job, Key, Observed
+from lab.families.checks import verdict_name
 from lab.frameworks import registry
 from lab.gateway.budget import Ledger
 from lab.runfile.reading import RunFile
@@ -49,13 +52,20 @@ def replay(
         async with _pool(run, on_output) as pool:
             return await run_episode(job, setup, pool, Ledger())
 
-    with _prepared(run, row, changes, listener) as (runner, setup):
-        result = runner.run(episode(setup))
-    same = _deeds(result.observed) == _deeds(run.observed(row["id"]))
-    if same and ENDINGS[result.ending].scored and (verdicts := Finished(row, job, chain).verdicts(run)):
+    with _prepared(run, row, changes, listener) as (runner, config):
+        result = runner.run(episode(config.setups[0]()))
+        if not ENDINGS[result.ending].scored:
+            return result
+        same = _deeds(result.observed) == _deeds(run.observed(row["id"]))
+        recorded = Finished(row, job, chain).verdicts(run) if same else {}
         left = result.snapshot.records if result.snapshot else []
-        return result.model_copy(update=dict(assess(job, result.observed, left, verdicts)))
-    return result
+        commands = {name: None for check in job.scene.episode.checks if check.run and (name := verdict_name(check))}
+        if commands:
+            graded = runner.run(grade(Grading(job, result.observed, left, list(commands)), config.grader(), Ledger()))
+            recorded |= {verdict.asked: verdict.value for verdict in graded.verdicts}
+            if graded.detail:
+                listener(Notice(f"A `run` check gave no verdict: {graded.detail}"))
+    return result.model_copy(update=dict(assess(job, result.observed, left, recorded))) if recorded else result
 
 
 def open_shell(run: RunFile, row: EpisodeRow, changes: Changes, listener: Listener) -> int:
@@ -73,9 +83,9 @@ def open_shell(run: RunFile, row: EpisodeRow, changes: Changes, listener: Listen
             )
             return await shell.interact(sandbox, setup.settings, job.scene.now)
 
-    with _prepared(run, row, changes, listener) as (runner, setup):
+    with _prepared(run, row, changes, listener) as (runner, config):
         try:
-            return runner.run(session(setup))
+            return runner.run(session(config.setups[0]()))
         except Ended as ended:
             raise BadInput(f"No shell could be kept open: {ended.detail}") from None
 
@@ -108,7 +118,7 @@ def _job(run: RunFile, row: EpisodeRow) -> tuple[Job, Chain]:
 @contextmanager
 def _prepared(
     run: RunFile, row: EpisodeRow, changes: Changes, listener: Listener
-) -> Iterator[tuple[asyncio.Runner, Setup]]:
+) -> Iterator[tuple[asyncio.Runner, WorkerConfig]]:
     condition = run.study.conditions[row["condition"]].model_copy(deep=True)
     only = {"conditions": [condition], "judges": [], "sandbox": changes.sandbox or run.study.sandbox}
     study = run.study.model_copy(update=only)
@@ -128,7 +138,7 @@ def _prepared(
             study = Overrides(changes.base_url).study(study)
         check(study.model_copy(update={"max_cost": None}), used, [run.family(row["family"])], needs_judge=False)
         with engine.prepare(study, used, Needs([run.family(row["family"])], judges=())) as resources:
-            yield runner, resources.config.setups[0]()
+            yield runner, resources.config
 
 
 @asynccontextmanager

@@ -49,7 +49,7 @@ def _lines(row: EpisodeRow, result: EpisodeResult) -> Iterator[str]:
     if result.ending == "offline":
         yield "To ask the model, add --live."
     if any(check.passed is None for check in result.checks):
-        yield "A replay asks no judge and runs no code's tests, so an answer that has changed gets no verdict."
+        yield "A replay asks no judge and runs no code task's tests, so an answer that has changed gets no verdict."
     if paid := [call for call in calls if call.tries]:
         yield f"{counted(len(paid), 'model call')}, {dollars(total(call.usage.cost_usd for call in paid))}."
     yield f"In the run: {_outcome(row['ending'], row['score'])}. Now: {_outcome(result.ending, result.score)}."
