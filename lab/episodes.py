@@ -193,6 +193,8 @@ class Usage(BaseModel):
     output_tokens: int | None = None
     cached_tokens: int | None = None
     cache_write_tokens: int | None = None
+    hour_write_tokens: int | None = None
+    """Those of the cache writes that are kept for an hour, and cost more."""
     reasoning_tokens: int | None = None
     cost_usd: float | None = None
     unsplit_tokens: int | None = Field(default=None, exclude=True)

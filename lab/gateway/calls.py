@@ -13,6 +13,7 @@ from lab.episodes import ModelCall
 from lab.gateway.budget import Budget, Claim, Load
 from lab.gateway.embeddings import Vector, embed_here
 from lab.gateway.provider import Provider
+from lab.gateway.provider.caching import has_hour_mark
 from lab.gateway.provider.failures import Failed, Overflow, retrying
 from lab.gateway.provider.history import restored
 from lab.gateway.provider.truncation import padded
@@ -138,7 +139,8 @@ class Caller:
         """Holds one try's place at the provider and its share of the budget, and gives its limit on output."""
         model, extra = provider.model, provider.extra_reasoning
         prices = model.settings.price_in or 0, (model.settings.price_out or 0) if most else 0
-        dearest = max(prices[0], model.price_cache_write or 0)
+        for_an_hour = model.takes_cache_marks and has_hour_mark([*call.messages, *call.tools])
+        dearest = max(prices[0], model.price_hour_write if for_an_hour else model.price_cache_write or 0)
         claim = Claim(self._owner, uuid.uuid4().hex, size, max(most, 1) + extra, dearest, prices[1], model.address)
         try:
             granted = await self._budget.reserve(claim)

@@ -14,6 +14,8 @@ alter table model_calls add column options text;
 alter table model_calls add column reused text;
 alter table model_calls add column spared_seconds real not null default 0;
 alter table model_calls add column cache_write_tokens integer;
+-- Those of them that the cache keeps for an hour.
+alter table model_calls add column hour_write_tokens integer;
 alter table verdicts add column reused text;
 
 -- The end of the framework's standard output and error, if it printed anything.

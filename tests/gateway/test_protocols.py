@@ -173,8 +173,29 @@ async def test_a_later_system_message_keeps_its_place_for_claude_and_a_failed_ca
 
     (sent,) = served.provider.requests
     result, note = sent["messages"][-1]["content"]
-    assert (sent["system"], result["content"]) == (MARKED["system"][1:], "Error: Exit code 3")
+    assert (sent["system"], result) == (MARKED["system"][1:], failed)
     assert note == text("It is May.", **MARK)
+
+    async with serving(shapes.deepseek, "deepseek") as served, claude(served) as client:
+        await message(client, messages=[*MARKED["messages"][:2], later[0]])
+    told = {"role": "tool", "tool_call_id": "toolu_1", "content": "Error: Exit code 3"}
+    assert served.provider.requests[0]["messages"][-1] == told
+
+
+@in_a_loop
+async def test_a_write_to_the_cache_for_an_hour_costs_twice_the_input():
+    def writes(body):
+        answer, lifetimes = shapes.anthropic(body), {"ephemeral_5m_input_tokens": 100, "ephemeral_1h_input_tokens": 200}
+        answer.body["usage"] |= {"input_tokens": 100, "cache_creation_input_tokens": 300, "cache_creation": lifetimes}
+        return answer
+
+    system = [text("Be brief.", cache_control={"type": "ephemeral", "ttl": "1h"})]
+    async with serving(writes, "sonnet") as served, claude(served) as client:
+        await message(client, system=system)
+
+    (made,) = served.calls
+    assert served.provider.requests[0]["system"] == system
+    assert made.charged_usd == pytest.approx((100 * 3 + 600 * 0.3 + 100 * 3.75 + 200 * 6 + 50 * 15) / 1e6)
 
 
 @in_a_loop

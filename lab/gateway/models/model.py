@@ -23,6 +23,7 @@ _LEVELS = ("none", "minimal", "low", "medium", "high")
 FALLBACK_KEY = "LAB_API_KEY"
 _CLAUDE_HOSTS = {"anthropic", "bedrock", "vertex_ai", "openrouter"}
 _CLAUDE_CACHE_WRITE = 1.25  # times the price of input
+_FOR_AN_HOUR = 2 / _CLAUDE_CACHE_WRITE  # times the price of a write for five minutes
 # LiteLLM would otherwise fetch its tables when it is imported, and read a .env file.
 LITELLM_ENV = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -126,13 +127,19 @@ class Model(BaseModel):
             return self.settings.price_cache_write
         return self.settings.price_in * (_CLAUDE_CACHE_WRITE if self.takes_cache_marks else 1)
 
+    @property
+    def price_hour_write(self) -> float:
+        return (self.price_cache_write or 0) * _FOR_AN_HOUR
+
     def cost(self, usage: Usage) -> float | None:
         price_in, price_out = self.settings.price_in, self.settings.price_out
         if price_in is None or price_out is None or usage.input_tokens is None or usage.output_tokens is None:
             return None
         cached, stored = usage.cached_tokens or 0, usage.cache_write_tokens or 0
         price_cached = price_in if self.settings.price_cached is None else self.settings.price_cached
-        for_the_cache = cached * price_cached + stored * (self.price_cache_write or 0)
+        for_an_hour = min(usage.hour_write_tokens or 0, stored)
+        written = (stored - for_an_hour) * (self.price_cache_write or 0) + for_an_hour * self.price_hour_write
+        for_the_cache = cached * price_cached + written
         return (
             (usage.input_tokens - cached - stored) * price_in + for_the_cache + usage.output_tokens * price_out
         ) / 1e6

@@ -23,6 +23,13 @@ def unmarked(request: dict[str, Any]) -> dict[str, Any]:
     return request | {key: list(map(_unmarked, request[key])) for key in ("messages", "tools") if key in request}
 
 
+def has_hour_mark(entries: list[Message]) -> bool:
+    """Of messages or tools. Only a request by Messages keeps its own marks, and it has none on a part."""
+    calls = (call for entry in entries for call in call_entries(entry))
+    marks = (entry.get("cache_control") for entry in [*entries, *calls])
+    return any(isinstance(mark, dict) and mark.get("ttl") == "1h" for mark in marks)
+
+
 def _with_mark(message: Message) -> Message:
     if isinstance(parts := message.get("content"), list) and parts and role_of(message) != "tool":
         return message | {"content": [*parts[:-1], parts[-1] | _MARK]}

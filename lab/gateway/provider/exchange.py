@@ -1,7 +1,7 @@
 """What really passed between LiteLLM and the provider in one try."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -20,6 +20,8 @@ class Exchange:
     received: dict[str, Any] = field(default_factory=dict)
     """The body of a 200."""
     url: str = ""
+    amend: Callable[[dict[str, Any]], None] | None = None
+    """Edits the body that LiteLLM has made, before it is sent."""
 
 
 _current: ContextVar[Exchange] = ContextVar("exchange")
@@ -44,6 +46,8 @@ def listen() -> None:
         def log_pre_api_call(self, model: Any, messages: Any, kwargs: Any) -> None:
             sent = kwargs.get("additional_args", {}).get("complete_input_dict")
             if (exchange := _current.get(None)) and isinstance(sent, dict):
+                if exchange.amend:
+                    exchange.amend(sent)
                 exchange.url = str(kwargs["additional_args"].get("api_base") or "")
                 flat = sent | (sent.get("extra_body") or {})
                 exchange.sent = json.loads(json.dumps({k: v for k, v in flat.items() if k not in _BULKY}, default=str))

@@ -65,11 +65,13 @@ class Completion:
         reasoned = _reasoning_tokens(usage)
         # Where Anthropic gives no count, LiteLLM guesses one from a summary of the reasoning.
         guessed = self._received.get("type") == "message" and "thinking_tokens" not in str(self._received.get("usage"))
+        lifetimes = _object(_object(self._received.get("usage")).get("cache_creation"))
         return Usage(
             input_tokens=read,
             output_tokens=(written or 0) + extra if extra else written,
             cached_tokens=_count(usage, "cached_tokens") if cached is None else cached,  # Moonshot's is at the top
             cache_write_tokens=_cache_writes(usage),
+            hour_write_tokens=_count(lifetimes, "ephemeral_1h_input_tokens"),
             reasoning_tokens=None if guessed else reasoned or self.extra_reasoning or reasoned,
         )
 

@@ -11,6 +11,7 @@ from typing import Any
 from lab.core.messages import (
     Call,
     Message,
+    answered_call,
     call_entries,
     call_in,
     encodable,
@@ -32,6 +33,10 @@ CUSTOM = "custom"
 """The key of a function that stands for a custom tool, which takes free text. It holds that tool's `format`."""
 INPUT = "input"
 """That function's one argument."""
+IS_ERROR = "is_error"
+"""Messages' flag on the result of a call that failed."""
+LABEL = "error_label"
+"""The key of such a result in the lab. It holds what was put before the text, since no other protocol has the flag."""
 
 
 def wrapped(text: str) -> str:
@@ -54,12 +59,32 @@ def as_chat(request: dict[str, Any], model: Model) -> dict[str, Any]:
     # LiteLLM would move a later system message to the start, and each new one would then spoil the cache.
     opening, rest = _opening(plain["messages"])
     plain["messages"] = [*opening, *(message | {"role": "user"} if is_system(message) else message for message in rest)]
+    plain["messages"] = [_result(message, model) if LABEL in message else message for message in plain["messages"]]
     if "tools" in plain:
         plain["tools"] = list(map(_function, plain["tools"]))
     if model.takes_cache_marks:
         return plain
     plain = caching.unmarked(plain)
     return plain | {"messages": _joined(plain["messages"])}
+
+
+def _result(failed: Message, model: Model) -> Message:
+    plain = {key: value for key, value in failed.items() if key != LABEL}
+    if model.provider != "anthropic":
+        return plain
+    return with_text(plain, text_of(plain).removeprefix(failed[LABEL])) | {IS_ERROR: True}
+
+
+def failed_calls(request: dict[str, Any]) -> set[str | None]:
+    return {answered_call(message) for message in request["messages"] if message.get(IS_ERROR) is True}
+
+
+def flag_failures(sent: dict[str, Any], failed: set[str | None]) -> None:
+    """In the Messages request that LiteLLM is about to send, since it drops the flag."""
+    blocks = (block for turn in sent["messages"] if isinstance(turn.get("content"), list) for block in turn["content"])
+    for block in blocks:
+        if block.get("type") == "tool_result" and block["tool_use_id"] in failed:
+            block[IS_ERROR] = True
 
 
 def _function(tool: Message) -> Message:

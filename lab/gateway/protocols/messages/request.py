@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, PositiveInt, field_validator
 from lab.core.messages import Call, Message, Tool, from_assistant, from_tool, with_calls
 from lab.gateway.protocols.backend import Prompt
 from lab.gateway.protocols.wire import Json, given, parts, typed
-from lab.gateway.provider.translated import MESSAGES, PROTOCOL
+from lab.gateway.provider.translated import LABEL, MESSAGES, PROTOCOL
 
 # Claude Code sends this as a system block. It is for Anthropic's accounts, and holds a hash that changes.
 _BILLING = "x-anthropic-billing-header:"
@@ -81,11 +81,9 @@ class _Result(_Marked):
 
     def message(self) -> Message:
         text = "\n".join(part.text for part in self.content)
-        # No other protocol has the flag, and LiteLLM does not pass it on to Claude.
-        if self.is_error and "error" not in text[:20].lower():
-            text = f"Error: {text}"
+        label = "Error: " if self.is_error and "error" not in text[:20].lower() else ""
         mark = self.mark or next((part.mark for part in self.content if part.mark), {})
-        return from_tool(self.tool_use_id, text) | mark
+        return from_tool(self.tool_use_id, label + text) | ({LABEL: label} if self.is_error else {}) | mark
 
 
 class _Named(BaseModel):
