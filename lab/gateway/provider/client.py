@@ -121,7 +121,7 @@ class Provider:
     async def _chat(self, call: ModelCall, request: dict[str, Any], exchange: Exchange) -> None:
         converted: dict[str, Any] = {}
         failure: Exception = NoAnswer("the response had no message")
-        if failed := translated.failed_calls(request):
+        if self.model.provider == "anthropic" and (failed := translated.failed_calls(request)):
             exchange.amend = partial(translated.flag_failures, failed=failed)
         try:
             converted = await self._send(encodable(request), exchange)  # a copy, which LiteLLM edits
