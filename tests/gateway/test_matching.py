@@ -106,6 +106,18 @@ def test_how_long_tests_took_is_noise_and_how_many_ran_is_not():
         match(printed, printed.replace("Ran 3", "Ran 4"))
 
 
+@pytest.mark.parametrize("shown", [str, json.dumps], ids=["as a result", "in a transcript"])
+def test_the_ids_and_time_of_a_command_of_codex_are_noise_and_its_status_is_not(shown):
+    def result(item="5332969a", chunk="1662dc", seconds="0.0000", status=0):
+        head = f"fc_{item * 3}_0 msg_{item * 3}\nChunk ID: {chunk}\nWall time: {seconds} seconds\n"
+        nested = f'{{"chunk_id":"{chunk}","wall_time_seconds":{seconds},"exit_code":0}}'
+        return shown(f"{head}Process exited with code {status}\nWall time {seconds} seconds\n{nested}")
+
+    match(result(), result("0e611bcb", "be25f9", "0.0082"))
+    with pytest.raises(Differs):
+        match(result(), result(status=1))
+
+
 def test_a_time_is_no_noise_once_the_family_moves_its_episode():
     with pytest.raises(Differs):
         match("2026-03-02 09:00", "2026-03-02 09:02", now=Clock([datetime(2026, 3, 2, 9, 2)], 200))

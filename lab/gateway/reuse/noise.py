@@ -15,18 +15,22 @@ from lab.episodes import Clock
 _FORMS = {
     # Versions 4 and 7 are random. The others are hashes, which differ only when what they stand for does.
     "uuid": r"(?<![\da-f])[\da-f]{8}-?[\da-f]{4}-?[47][\da-f]{3}-?[89ab][\da-f]{3}-?[\da-f]{12}(?![\da-f])",
+    # The gateway names a reply's items after the request, with all its noise.
+    "item": r"\b(?:msg|fc|ctc|tsc)_[\da-f]{24}(?:_\d+)?\b",
     "call": r"(?:\b|(?<=\\n))(?:call|toolu|fc)_(?=[A-Za-z]*\d)[A-Za-z\d]{16,}\b",
     "session": r"(?<!\d)\d{8}[_-]\d{6}(?:[_-][\da-f]{6,8})?(?![\da-z])",
     "iso": r"(?<!\d)\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?",
     "words": r"[A-Z][a-z]{2,8} \d\d?, \d{4} at \d\d:\d\d [AP]M",
     "epoch": r"(?<![\d.])\d{10}(?:\.\d+|\d{3})?(?!\d)",
 }
-# In the results of OpenClaw's searches and Python's tests. Only the text before them tells them from any other value.
+# In the results of OpenClaw's searches, Python's tests and Codex's commands. Only the text before them marks them.
 _AFTER = {
     "entry": (r'\n +"messageId": "|"__openclaw": \{[^{}]{0,200}?"id": "', r'[\da-f]{8}(?=")'),
     "position": (r'"transcriptPosition": \{\n +"source": "', r"[\w-]{43}"),
     "measured": (r'\n +"(?:observedAt|(?:manager|search|tool|outsideSearch)Ms)": ', r"\d+"),
     "took": (r"Ran \d+ tests? in |\d (?:passed|failed) in ", r"\d+\.\d+(?=s)"),
+    "chunk": (r'Chunk ID: |"chunk_id\\*":\\*"', r'[\da-f]{6}(?=[\n\\"])'),
+    "waited": (r'Wall time:? |"wall_time_seconds\\*":', r"\d+(?:\.\d+)?(?:e-\d+)?(?= seconds|[,}])"),
     "score": (r'\n +"score": ', r"0\.\d{12,}(?![\de])"),
 }
 _TOKEN = re.compile(
@@ -36,7 +40,7 @@ _TOKEN = re.compile(
     ),
     re.ASCII,
 )
-_RANDOM_IDS = {"uuid", "call", "entry", "position"}
+_RANDOM_IDS = {"uuid", "item", "call", "entry", "position"}
 _DECAY_IN_AN_HOUR = 0.001  # of a score that halves in 30 days
 _SECONDS_TO_SPARE = 5
 
@@ -67,7 +71,7 @@ def tokens(text: str) -> list[Token]:
 
 def drawn_alike(old: Token, then: Clock, new: Token, now: Clock) -> bool:
     """Both are random or measured, or both were read from the clock in episodes that began at the same time."""
-    if old.form != new.form or old.form in {*_RANDOM_IDS, "measured", "took"}:
+    if old.form != new.form or old.form in {*_RANDOM_IDS, "measured", "took", "chunk", "waited"}:
         return old.form == new.form
     if old.form == "score":
         return math.isclose(float(old.text), float(new.text), rel_tol=_DECAY_IN_AN_HOUR)
