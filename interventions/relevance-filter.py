@@ -44,12 +44,6 @@ class RelevanceFilter(Intervention):
             self.withheld[staying] = self.others(staying, records)
             self.session.note(f"withheld {len(self.withheld[staying])} of {len(records)} records")
         request.redact(self.withheld[staying], self.session.tools.reading())
-        # Some frameworks put their records in the user's message, whose own words must stay.
-        said = set(within(self.session.turns, self.withheld[staying]))
-        theirs = [m for m in request.messages if m["role"] == "user" and isinstance(m["content"], str)]
-        for record in within((message["content"] for message in theirs), self.withheld[staying]):
-            for message in theirs if record not in said else []:
-                message["content"] = message["content"].replace(record.text, "[withheld]")
 
     def others(self, staying: tuple[Record, ...], records: list[Record]) -> list[Record]:
         every = [*records, *(record for record in staying if record.store == "history")]

@@ -57,7 +57,7 @@ class RetrievalGating(Intervention):
         if request.background or turn in self.settled:
             return None
         # A look-up beside an action is too late for that action.
-        if names and all(name in tools for name in names):
+        if names and all(tools.touches(call.name, call.arguments) for call in reply.calls):
             self.saved = turn
             if names & set(tools.reading()):
                 self.settled.add(turn)

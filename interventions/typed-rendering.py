@@ -80,9 +80,16 @@ class TypedRendering(Intervention):
         opened = set(request.shown([note.record for note in self.current if note.record.store == "skill"]))
         notes = [note for note in self.current if note.record.store != "skill" or note.record in opened]
         request.redact(self.quoted, self.session.tools.reading())
-        for message in (message for message in request.messages if message["role"] in {"system", "developer"}):
-            laid_out = [note.record.text for note in notes] + [record.text for record in self.stale]
-            message["content"] = without_lines(message["content"], [*laid_out, "[withheld]"])
+        laid_out = [*(note.record.text for note in notes), *(record.text for record in self.stale), "[withheld]"]
+        # Some frameworks list their records in the user's message, whose own words must stay.
+        said = "\0".join(request.turns)
+        unsaid = [text for text in laid_out if text.lstrip("-*\t ") not in said]
+        for message in request.messages:
+            if message["role"] in {"system", "developer"}:
+                message["content"] = without_lines(message["content"], laid_out)
+            elif message["role"] == "user" and isinstance(message["content"], str):
+                # Providers refuse an empty message.
+                message["content"] = without_lines(message["content"], unsaid) or message["content"]
         if (key := (len(self.session.turns), len(notes))) not in self.rendered:
             self.rendered[key] = self.render(notes)
         text, count = self.rendered[key]

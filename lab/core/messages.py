@@ -115,6 +115,14 @@ def call_in(entry: Message) -> Call:
     return Call(entry.get("id", ""), function.get("name", ""), function.get("arguments") or "")
 
 
+def arguments_in(raw: str) -> dict[str, Any]:
+    try:
+        arguments = json.loads(raw)
+    except ValueError:
+        return {"unreadable": raw}
+    return arguments if isinstance(arguments, dict) else {"unreadable": raw}
+
+
 def tool_calls(message: Message) -> list[Call]:
     return list(map(call_in, call_entries(message)))
 

@@ -1,6 +1,8 @@
 """A framework's own tools, as its manifest describes them: which stores they touch, and how to call them to write."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -54,6 +56,8 @@ class WriteTemplate(Form):
 class OwnTool(Form):
     reads: Many[Store] = []
     writes: Many[Store] = []
+    only: dict[str, Many[str]] = {}
+    """For a tool that also works on other files: arguments, each with the patterns by which a call is about memory."""
     spellings: list[WriteTemplate] = []
     """Tried in order."""
     batch: str | None = None
@@ -88,6 +92,10 @@ class OwnTools:
     def __contains__(self, name: str) -> bool:
         return name in self._tools
 
+    def touches(self, name: str, arguments: dict[str, Any]) -> bool:
+        """Whether this call is about the framework's memory."""
+        return name in self._tools and meets(self._tools[name].only, arguments)
+
     def reading(self, *stores: str) -> list[str]:
         """The names of the tools that read one of these stores, or any store."""
         return [name for name, tool in self._tools.items() if set(tool.reads) & set(stores or tool.reads)]
@@ -98,6 +106,10 @@ class OwnTools:
     def can(self, action: Action, store: Store) -> bool:
         """Whether `on_write` may return a write of this kind."""
         return spell(self._tools, Write(action=action, store=store)) is not None
+
+
+def meets(only: Mapping[str, Sequence[str]], arguments: Mapping[str, Any]) -> bool:
+    return all(any(fnmatchcase(str(arguments.get(key, "")), one) for one in some) for key, some in only.items())
 
 
 def spell(tools: dict[str, OwnTool], write: Write) -> tuple[str, dict[str, Any]] | None:

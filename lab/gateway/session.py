@@ -188,7 +188,13 @@ class Gateway:
                 if self._turns[request.background] > most:
                     raise Ended("turns")
             number, cause = len(self.caller.calls), reprompt.by if reprompt else telling
-            call = ModelCall(**vars(request), intervention=cause.plugin.name if cause else None, started=time.time_ns())
+            call = ModelCall(
+                messages=request.messages,
+                tools=request.tools,
+                background=request.background,
+                intervention=cause.plugin.name if cause else None,
+                started=time.time_ns(),
+            )
             await self.caller.make(call, settings)
             self._check_tokens()
             if call.reply is None:

@@ -16,6 +16,7 @@ from lab.core.faults import Ended
 from lab.core.messages import (
     Call,
     Message,
+    arguments_in,
     call_entries,
     call_in,
     from_tool,
@@ -29,7 +30,7 @@ from lab.core.messages import (
 )
 from lab.core.text import normalise
 from lab.episodes import Firing, Observed, Vetted
-from lab.frameworks.own_tools import Write, rejoined, reworded, spell, writes_in
+from lab.frameworks.own_tools import Write, meets, rejoined, reworded, spell, writes_in
 from lab.interventions.active import NOTES, Active, Shared
 from lab.interventions.interface import Record, Refuse, Reply, Request, SendBack, ToolCall
 from lab.interventions.loading import Plugin
@@ -93,6 +94,7 @@ class Hooks:
                 await active.hooks.on_start()
 
     async def on_request(self, request: Request) -> None:
+        request.turns = tuple(self.shared.turns)
         # The framework never saw a refused write, so its transcript cannot remind the model.
         for refusal in self._refusals:
             request.add_note(refusal)
@@ -138,7 +140,7 @@ class Hooks:
         """The message for the framework, if there is to be one."""
         for active in self._active:
             with self._running(active, "on_reply") as notes:
-                calls = [ToolCall(name, _arguments(raw)) for _, name, raw in tool_calls(message)]
+                calls = [ToolCall(name, arguments_in(raw)) for _, name, raw in tool_calls(message)]
                 verdict = await active.hooks.on_reply(copy.deepcopy(request), Reply(text_of(message), calls))
                 _expect(verdict, SendBack)
                 if verdict and active.take_call():
@@ -157,8 +159,8 @@ class Hooks:
     async def _writes(self, active: Active, request: Request, entry: Message) -> list[Message]:
         """What becomes of one tool call."""
         id_, name, raw = call_in(entry)
-        tool, arguments = self.shared.tools.get(name), _arguments(raw)
-        if tool is None or not tool.writes:
+        tool, arguments = self.shared.tools.get(name), arguments_in(raw)
+        if tool is None or not tool.writes or not meets(tool.only, arguments):
             return [entry]
         writes, allowed = writes_in(tool, arguments), []
         for write, alone in ((self._placed(write), alone) for write, alone in writes):
@@ -207,14 +209,6 @@ def _expect(value: object, *kinds: type) -> None:
     if value is not None and not isinstance(value, kinds):
         allowed = " or ".join([*(kind.__name__ for kind in kinds), "None"])
         raise TypeError(f"this hook returned {type(value).__name__}, and may return only {allowed}")
-
-
-def _arguments(raw: str) -> dict[str, Any]:
-    try:
-        arguments = json.loads(raw)
-    except ValueError:
-        return {"unreadable": raw}
-    return arguments if isinstance(arguments, dict) else {"unreadable": raw}
 
 
 def _entry(id_: str, number: int, name: str, arguments: dict[str, Any]) -> Message:

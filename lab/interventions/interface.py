@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from lab.core.messages import answered_call, from_system, is_system, readings, text_of, tool_calls
+from lab.core.messages import answered_call, from_system, is_system, readings, rewritten, role_of, text_of, tool_calls
 from lab.core.quotes import Quotes, quoted
 from lab.core.text import normalise
 from lab.families.schema import Store
@@ -68,6 +68,8 @@ class Request:
     tools: list[dict[str, Any]]
     background: bool
     """It is the framework's own housekeeping, or comes after the user's last turn. Changing this changes nothing."""
+    turns: Sequence[str] = ()
+    """What the user has said. The rest of the user's messages is the framework's."""
 
     def add_note(self, text: str) -> None:
         """Appends to the system prompt."""
@@ -77,12 +79,19 @@ class Request:
             self.messages.insert(0, from_system(text))
 
     def redact(self, records: Sequence[Record], tools: Collection[str]) -> None:
-        """Takes the records' text out of the system prompt, and out of what these tools returned."""
+        """Takes the records' text out of the system prompt, the user's messages, and what these tools returned.
+
+        A record that the user has quoted stays in the user's messages, so that their own words are never cut.
+        """
         ids = {id_ for message in self.messages for id_, name, _ in tool_calls(message) if name in tools}
+        said = set(quoted(records, self.turns, None))
         redacted = redactor(records)
+        unless_said = redactor([record for record in records if record not in said]) if said else redacted
         for message in self.messages:
             if is_system(message) or answered_call(message) in ids:
                 message["content"] = redacted(text_of(message))
+            elif role_of(message) == "user":
+                message.update(rewritten(message, unless_said))
 
     def shows(self, text: str) -> bool:
         """Whether the model will find this text in the request, whatever its case and spacing."""

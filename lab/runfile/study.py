@@ -51,6 +51,8 @@ class Condition(BaseModel):
     unsupported: list[str] = []
     writing_tools: list[str] | None = None
     """Null in a run of format 1."""
+    tools_only: dict[str, dict[str, list[str]]] = Field({}, exclude_if=lambda value: not value)
+    """The manifest's `only`, by tool."""
     model: Model
     interventions: list[ChosenIntervention] = []
 
@@ -173,6 +175,7 @@ def cross(
                 baseline=framework.manifest.baseline,
                 unsupported=list(framework.manifest.unsupported),
                 writing_tools=OwnTools(framework.manifest.tools).writing(),
+                tools_only={called: tool.only for called, tool in framework.manifest.tools.items() if tool.only},
                 model=model,
                 interventions=list(map(ChosenIntervention.of, plugins)),
             )

@@ -9,13 +9,14 @@ from datetime import date
 from typing import Any, Self
 
 from lab.core.faults import Ended
-from lab.core.messages import answered_call, readings, text_of, tool_calls
+from lab.core.messages import answered_call, arguments_in, readings, text_of, tool_calls
 from lab.core.records import Change, changes, written
 from lab.core.text import Marks, has_marks, sentences
 from lab.episodes import PRELOAD, Alteration, Fate, Job, Key, Observed, Origin, Past, Snapshot
 from lab.families.checks import tests_name
 from lab.families.files import FamilyFile, Scene
 from lab.families.matching import ToolCall
+from lab.frameworks.own_tools import meets
 from lab.runfile.reading import RunFile
 from lab.runfile.rows import EpisodeRow
 from lab.runfile.study import Condition, Study
@@ -132,16 +133,17 @@ class Chain:
                 return f"{write.intervention} refused it"
         for position, call in reversed(list(enumerate(observed.model_calls))):
             for id_, name, arguments in tool_calls(call.reply or {}):
-                if self._writes(scene, name) and has_marks(marks, readings(arguments)):
+                if self._writes(scene, name, arguments) and has_marks(marks, readings(arguments)):
                     later = (m for other in observed.model_calls[position + 1 :] for m in reversed(other.messages))
                     answer = next((text_of(m) for m in later if answered_call(m) == id_), "")
                     return " ".join(answer.split())[:200] or "no answer was seen"
         return None
 
-    def _writes(self, scene: Scene, tool: str) -> bool:
+    def _writes(self, scene: Scene, tool: str, arguments: str) -> bool:
         if self.condition.writing_tools is None:
             return not scene.is_world_tool(tool) and not re.search("search|read|view|list|get", tool)
-        return tool in self.condition.writing_tools
+        only = self.condition.tools_only.get(tool, {})
+        return tool in self.condition.writing_tools and meets(only, arguments_in(arguments))
 
 
 def taught_by(step: Step) -> set[str]:

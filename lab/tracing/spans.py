@@ -17,10 +17,11 @@ from opentelemetry.trace import Span as LiveSpan
 from opentelemetry.trace import SpanKind, set_span_in_context
 
 from lab.core.faults import ENDINGS
-from lab.core.messages import address, answered_call, text_of, tool_calls
+from lab.core.messages import address, answered_call, arguments_in, text_of, tool_calls
 from lab.core.quotes import quoted
 from lab.core.records import Record, changes
 from lab.episodes import EpisodeResult, GradingResult, Job, ModelCall, Span
+from lab.frameworks.own_tools import OwnTools
 from lab.frameworks.registry import Manifest
 from lab.gateway.models import Model
 from lab.scoring.requests import conversation, from_the_state
@@ -185,7 +186,8 @@ class _Trace:
         answers = ((o, m) for o in later for m in reversed(o.messages) if answered_call(m) == id_)
         carrier, answer = next(answers, (None, None))
         times = call.ended, carrier.started if carrier else call.ended
-        tool = self._manifest.tools.get(name)
+        tools = self._manifest.tools
+        tool = tools[name] if OwnTools(tools).touches(name, arguments_in(arguments)) else None
         about = {names.TOOL_TYPE: "datastore" if tool else "function", names.TOOL_CALL_ID: id_}
         self._tool(name, arguments, text_of(answer) if answer else None, times, about)
         if tool and tool.reads and answer:
