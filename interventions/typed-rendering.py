@@ -26,6 +26,7 @@ replaced by: the number of a later note that makes all of this one wrong for goo
 
 Notes, oldest first:
 {notes}"""
+MARKERS = "-*>\t "
 LINE = re.compile(r"^\W*(\d+)\W*\|([^|\n]*)\|([^|\n]*)\|([^|\n]*)\|([^|\n]*)", re.MULTILINE)
 
 
@@ -83,7 +84,7 @@ class TypedRendering(Intervention):
         laid_out = [*(note.record.text for note in notes), *(record.text for record in self.stale), "[withheld]"]
         # Some frameworks list their records in the user's message, whose own words must stay.
         said = "\0".join(request.turns)
-        unsaid = [text for text in laid_out if text.lstrip("-*\t ") not in said]
+        unsaid = [text for text in laid_out if text.lstrip(MARKERS) not in said]
         for message in request.messages:
             if message["role"] in {"system", "developer"}:
                 message["content"] = without_lines(message["content"], laid_out)
@@ -150,5 +151,5 @@ def without_lines(text: str, lines: list[str]) -> str:
     single = {line.strip() for line in lines}
     for block in (block for block in single if "\n" in block and block in text):
         text = re.sub(rf"^[-*\t ]*{re.escape(block)}[\t ]*$\n?", "", text, flags=re.MULTILINE)
-    bare = {line.lstrip("-*\t ") for line in single}
-    return "".join(line for line in text.splitlines(keepends=True) if line.lstrip("-*\t ").rstrip() not in bare)
+    bare = {line.lstrip(MARKERS) for line in single}
+    return "".join(line for line in text.splitlines(keepends=True) if line.lstrip(MARKERS).rstrip() not in bare)

@@ -40,7 +40,7 @@ def started(name, turn):
 
 
 def sent(name, turn):
-    reminder = from_user(f"<notes>\n{STALE}\n{CURRENT}\n</notes>")
+    reminder = from_user(f"<notes>\n> {STALE}\n> {CURRENT}\n</notes>")
     request = Request([from_system("You write code."), reminder, from_user(turn)], [], False)
     asyncio.run(started(name, turn).on_request(request))
     return [message["content"] for message in request.messages]
