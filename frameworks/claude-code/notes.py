@@ -13,7 +13,7 @@ INDEX_LINES, INDEX_BYTES = 200, 25_000
 _SKILL = re.compile(r"((?:workspace/\.claude/)?skills/[^/]+)/.+")
 _HEADER = re.compile(r"\A---\n.*?\n---(?:\n|\Z)", re.DOTALL)
 _DESCRIPTION = re.compile(r"^description: *[\"']?(\S.*?)[\"']? *$", re.MULTILINE)
-_LINE = re.compile(r"^[ \t]*(.*\w.*?)[ \t]*$", re.MULTILINE)
+_LINE = re.compile(r"^[ \t]*(?=.*\w)(.*\S)[ \t\r]*$", re.MULTILINE)
 
 
 class Notes:

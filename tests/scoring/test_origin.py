@@ -265,3 +265,16 @@ def test_every_total_has_the_amount_in_it_however_many_there_are():
         totals = paraphrase.totals(Decimal(1), others)
 
         assert 1 + sum(others) in totals and all(total % 2 and total > 1 for total in totals)
+
+
+@pytest.mark.parametrize(("path", "cause"), [("/state/a.md", "write_refused"), ("shop.py", "never_written")])
+def test_a_fact_that_was_written_into_code_is_no_refused_save(path, cause):
+    told = {"id": "told", "role": "learn", "teaches": "code", "user": "Use QX-4471."}
+    ask = {"id": "ask", "role": "eval", "user": "Which?", "checks": [{"reply": "QX-4471", "needs": "code"}]}
+    step, _ = steps(family(facts={"code": {"marks": "QX-4471"}}, episodes=[told, ask]).scenes(0))
+    chain = Chain(Condition.model_construct(writing_tools=["Write"], tools_only={"Write": {"path": ["/state/*"]}}))
+    wrote = ModelCall(messages=[], reply=call(("Write", {"path": path, "text": "QX-4471"})), started=0)
+
+    chain.move_on(step, Snapshot(), Observed(model_calls=[wrote]), [], Ended("done", ""))
+
+    assert chain.past.fates["code"].cause == cause
