@@ -115,7 +115,7 @@ def test_changed_says_where_each_fact_was_lost(run):
     ]
     sentence = "In B, code was written, then overwritten by c/1/tidy-up/on."
     assert sentence in command("compare", before, after, "--changed").stdout
-    assert "overwritten by `c/1/tidy-up/on.`" in command("compare", before, after, "--changed", "--markdown").stdout
+    assert "overwritten by `c/1/tidy-up/on`." in command("compare", before, after, "--changed", "--markdown").stdout
 
 
 def test_names_stay_text(run):

@@ -68,6 +68,11 @@ def test_every_form_of_a_report_has_the_same_numbers(flags):
     kinds, lines = parsed(md)
     assert {"table_open", "heading_open"} <= kinds and len(numbers(terminal)) > 30
     assert numbers(terminal) == numbers(" ".join(map(" ".join, lines))) == numbers(tex.replace("$-$", "-"))
+    assert ".." in terminal and ".." not in md + tex
+
+
+def test_a_comma_stays_outside_a_code_span():
+    assert markdown.text("at http://127.0.0.1/v1, 1 seed") == "at `http://127.0.0.1/v1`, 1 seed"
 
 
 @settings(max_examples=80)

@@ -1,10 +1,13 @@
 """Takes what would be printed on the terminal as headings, lines and tables, so that every form says the same."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rich.console import Console
 from rich.table import Table
+
+_INTERVAL = re.compile(r"(\([-+]?\$?\d[\d,]*(?:\.\d+)?%?)\.\.(?=[-+]?\$?\d)")
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Collector(Console):
             if isinstance(given, Table):
                 self.blocks.append(_grid(given))
             elif given.strip():
-                self.blocks.append(Line(given, options.get("style") == "bold"))
+                self.blocks.append(Line(_INTERVAL.sub(r"\1 to ", given), options.get("style") == "bold"))
 
 
 def _grid(table: Table) -> Grid:

@@ -41,6 +41,12 @@ def code(given: str) -> str:
 
 
 def text(sentence: str) -> str:
-    # GitHub reads what stands between two dollar signs as mathematics.
-    words = (re.sub(r"[$*]", r"\\\g<0>", word) if _PLAIN.fullmatch(word) else code(word) for word in sentence.split())
-    return " ".join(words)
+    return " ".join(map(_word, sentence.split()))
+
+
+def _word(word: str) -> str:
+    if _PLAIN.fullmatch(word):
+        # GitHub reads what stands between two dollar signs as mathematics.
+        return re.sub(r"[$*]", r"\\\g<0>", word)
+    name = word.rstrip(",.") or word  # the sentence's own signs would be copied with an address
+    return code(name) + word[len(name) :]
