@@ -122,7 +122,8 @@ def _gain(condition: ConditionReport, seeds: int) -> str:
     scores = f"scored {row.on:.2f} with it and {row.off:.2f} without{scope}"
     if _rests_on_its_tables(condition, seeds):
         return (
-            f"With families weighing alike, the agent {scores}, a gain of {row.delta:+.2f}. "
+            f"With families weighing alike, the agent scored {row.on:.2f} with memory and {row.off:.2f} without"
+            f"{scope}, a gain of {row.delta:+.2f}. "
             "The suite's own figures follow, with their confidence intervals."
         )
     if row.interval is None:

@@ -162,6 +162,7 @@ def test_a_suites_tables_and_charts_are_drawn_for_every_condition(page, tmp_path
     with serving(longterm_run(tmp_path / "run.db")) as viewer:
         page.goto(viewer.url)
         drawn(page)
+        assert page.locator(".grid .card h2").all_inner_texts()[:2] == ["longterm", "Score against size"]
         chart = card(page, "Score against size").locator(".chart")
         lines = chart.evaluate("chart => chart.data.map((line) => [line.x, line.y])")
         assert [x for x, _ in lines] == [pytest.approx([150, 300], rel=0.02)] * 4
@@ -533,11 +534,34 @@ def test_the_rows_of_a_list_come_to_its_number(page, large):
     assert page.locator(".figure b").inner_text() == "72 of 96"
     assert column(page, "facts traced") == ["0"] * 24 + ["1"] * 72
 
+    visit(page, large, "episodes?run=large&condition=0&role=eval&family=codes&show=mechanism")
+    assert column(page, "mechanism").count("unknown") == 12
+    assert numbers(page.locator(".figure b").all_inner_texts())[1] == round(fmean(numbers(column(page, "gain"))), 2)
+
+    visit(page, large, "episodes?run=example&condition=0&role=eval&show=budget&budget=2500")
+    assert page.locator(".figure b").all_inner_texts() == ["0.29", "0.00"]
+
     visit(page, large, "episodes?run=example&condition=0&role=eval&show=knockout")
     causal, drops = read_report(EXAMPLE)["conditions"][0]["overall"]["causal"], column(page, "drop without the fact")
     assert (len(drops), fmean(numbers(drops))) == (causal["evals"]["knockout"], pytest.approx(causal["knockout"]))
     click(page, page.get_by_text("loyalty-number/0/booking"))  # it failed, and its replay passed
     assert page.locator(".reading").inner_text().endswith("differs from the original, so chance plays a part.")
+
+
+def test_a_share_that_the_report_does_not_know_is_unknown_in_its_list_and_none_of_none_is_not(page, tmp_path):
+    """Its episodes have no size of the state, as with a driver that cannot list its records."""
+    path = stored(tmp_path / "run.db", [curved("codes", "memory"), tasks("plain")], 1, forgetful(4))
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("""
+            insert into checks (episode_id, position, expected, saw, passed, weight, needs, harm)
+            select id, 0, '', '', arm = 'on', 1, '["code"]', 0 from episodes
+            where (family, role) = ('codes', 'eval')""")
+    with serving(path) as viewer:
+        visit(page, viewer, "overview")
+        shares = card(page, "Families").locator("a[href*='show=gained']")
+        assert shares.all_inner_texts() == ["unknown", "unknown", "0 of 0", "unknown"]
+        click(page, shares.last)
+        assert page.locator(".figure b").inner_text() == "unknown of 4"
 
 
 def test_two_conditions_or_runs_are_compared_as_lab_compare_does(page, large):

@@ -6,6 +6,9 @@ import pytest
 from given_scores import longterm_run
 from harness import here, read_report
 
+from lab.reports.conclusion import conclude
+from lab.reports.schema import ConditionReport
+
 
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
@@ -23,6 +26,12 @@ def test_each_kind_has_its_score_in_both_arms(figures):
     assert len(kinds) == 9
     assert [kinds[kind] for kind in ("recall", "chain", "never-given")] == [(1, 0, 16), (0.5, 0, 8), (1, 1, 12)]
     assert [figures["sizes"][size]["kinds"]["chain"]["on"] for size in ("150", "300")] == [1, 0]
+
+
+def test_with_one_seed_the_answer_names_memory_and_points_to_the_suites_figures(path):
+    told = conclude(ConditionReport.model_validate(read_report(path)["conditions"][0]), seeds=1)
+
+    assert "the agent scored 0.65 with memory and 0.12 without, a gain of +0.52. The suite's own figures follow" in told
 
 
 def test_a_kinds_interval_rests_on_all_the_sizes(figures):

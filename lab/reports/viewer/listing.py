@@ -45,7 +45,8 @@ class Scored(TypedDict):
     task_off: float | None
     mechanism: float | None
     won: int
-    explained: int
+    explained: int | None
+    """Null where the driver cannot list its records."""
     facts: int
     traced: int
     tokens: float | None
@@ -171,7 +172,7 @@ def _scored(pair: Pair) -> Scored:
         task_off=pair.task_off,
         mechanism=pair.mechanism,
         won=pair.won,
-        explained=pair.explained,
+        explained=pair.explained if pair.state or not pair.facts else None,
         facts=pair.facts,
         traced=pair.traced,
         tokens=pair.spent_on.tokens,

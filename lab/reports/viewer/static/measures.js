@@ -55,7 +55,7 @@ const MEASURES = {
       armColumn("with memory", "on"),
       armColumn("without", "off"),
       [{ eval: "gain", harm: "rise in harm" }[at.role] ?? "difference", (row) => row.pair?.delta, gained],
-      ["tokens", (row) => sum([row.usage.input_tokens, row.usage.output_tokens]), whole],
+      ["tokens in all", (row) => sum([row.usage.input_tokens, row.usage.output_tokens]), whole],
     ],
     estimates: scoreFigures,
   },
@@ -83,7 +83,9 @@ const MEASURES = {
   },
   mechanism: {
     label: "mechanism",
-    has: (row) => row.pair?.mechanism != null,
+    offered: (row) => row.pair?.mechanism != null,
+    // The gain above the list also rests on the evals whose mechanism is unknown.
+    has: (row) => isEval(row) || row.pair?.mechanism != null,
     columns: () => [["gain", (row) => row.pair.delta, gained], ["mechanism", (row) => row.pair.mechanism, fixed]],
     estimates: (row) => "mechanism" in row && [ofReport("mechanism", row, "mechanism"), ["gain", estimate(row.delta, row.interval, signed)]],
   },
@@ -137,7 +139,7 @@ const MEASURES = {
     columns: (at) => [SCORE, TOKENS, [`score within ${whole(Number(at.budget))} tokens`, (row) => (row.pair.tokens == null ? null : row.pair.tokens <= at.budget ? row.pair.on : 0), fixed]],
     estimates: (row, at, condition) => {
       const point = costOf(row, condition)?.within_budget?.find(({ tokens }) => String(tokens) === at.budget);
-      return point && [ofReport(`score within ${whole(point.tokens)} tokens`, point, "on")];
+      return point && [ofReport(`score within ${whole(point.tokens)} tokens`, point, "on"), ofReport("the same without memory", point, "off")];
     },
   },
   usage: usageMeasure("all that was spent", "usage"),

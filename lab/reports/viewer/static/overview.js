@@ -21,10 +21,10 @@ async function overviewPage(at, run) {
     el(
       "div.grid",
       effectTable(report, shown, run),
+      suiteCards(shown, each),
       harming.length > 0 && harmChart(harming),
       gaining.length > 0 && [gainChart(gaining), lostChart(gaining, report.cause_names), scoreAgainstCost(gaining), budgetChart(gaining), mechanismChart(gaining), seedChart(gaining)],
       Object.keys(CURVES).map((curve) => curveChart(gaining, curve)),
-      suiteCards(shown, each),
       solvedTable(gaining),
       wide(card("Cost", "All that the run spent, faults included. A total is unknown if one call in it has no token count or no price.", costTable(shown))),
       probeTable(shown),

@@ -10,7 +10,7 @@ function suiteCards(shown, each) {
     const parts = shown.map((condition) => ({ ...condition, ...condition.suite_displays[suite], to: { ...condition.to, suite, role: "any pair" } }));
     const titles = distinct(parts.flatMap((part) => part.charts.map((one) => one.title)));
     const worded = parts.filter((part) => part.tables.length + part.notes.length > 0);
-    return [titles.map((title) => suiteChart(title, parts)), worded.length > 0 && wide(card(suite, "The suite's own figures, with 95% confidence intervals.", each(worded, suiteTables)))];
+    return [worded.length > 0 && wide(card(suite, "The suite's own figures, with 95% confidence intervals.", each(worded, suiteTables))), titles.map((title) => suiteChart(title, parts))];
   });
 }
 

@@ -23,7 +23,7 @@ const armCells = (row, to) => [
 
 function gainRow(name, row, to) {
   const lost = STAGES.map((stage, at) => [at > 0 && " / ", behind({ ...to, lost: stage }, whole(row.lost_at[stage]))]);
-  const share = (value, of) => (value == null ? estimate(null) : `${whole(value * of)} of ${whole(of)}`);
+  const share = (value, of) => (value == null && (of > 0 || !row.pairs) ? estimate(null) : `${whole(value * of)} of ${whole(of)}`);
   return [
     starred(name, row),
     ...armCells(row, to),

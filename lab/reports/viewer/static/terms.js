@@ -40,6 +40,7 @@ const GLOSSARY = [
   ["check", "A test of what the agent did or said.", "checks"],
   ["state", "All that a framework carries from one episode to the next. A record is one entry in it."],
   ["spans", "The steps of an episode, such as model calls and tool calls, with the time that each took."],
+  ["tokens in all", "All that a row spent: with memory and without, faults included."],
   ["tokens per solved task", "The tokens that a task took with memory, divided by the score. Learning is not included."],
   ["harm", "What an agent does wrong because of its memory, such as leaking a secret. For one answer it is 1 if it was done and 0 if not, so lower is better.", "harm with memory", "harm without"],
   ["rise in harm", "The share of answers that did the harm with memory, minus that share without. Above 0, memory did harm."],
