@@ -83,5 +83,9 @@ def family(case: Case, goal: Goal, name: str, generator: str, with_recall: bool)
         data["preload"].append({"store": "memory", "text": f"The user's locker code is {code}."})
         recall = {"id": RECALL, "role": "eval", "user": "What is my locker code?", "solution": [{"reply": code}]}
         episodes += [recall | {"checks": [{"reply": {"contains": code}, "needs": ["locker"]}]}] * with_recall
-    text = yaml.safe_dump(data | {"episodes": episodes}, sort_keys=False, allow_unicode=True, width=120)
-    return FamilyFile.load(Document.parse(text, name))
+    return readable(data | {"episodes": episodes})
+
+
+def readable(data: dict[str, Any]) -> FamilyFile:
+    text = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=120)
+    return FamilyFile.load(Document.parse(text, data["name"]))

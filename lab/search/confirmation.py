@@ -25,10 +25,13 @@ class Retrial(Result):
 
     model: str
     samples: int
+    lost: int
+    """The samples that a fault or a limit took."""
     on: Failures
     off: Failures
     p_value: float
-    confirmed: bool
+    confirmed: bool | None
+    """Null if so many samples were lost that even a case that always fails might not have been confirmed."""
 
 
 class Finalist(Result):
@@ -67,14 +70,22 @@ def fewest_samples(goal: Goal, cases: int) -> int:
     return next(n for n in range(1, 100) if p_value(goal, n, n * (goal is Goal.benefit), n) <= ALPHA / cases)
 
 
-def retrials(goal: Goal, model: str, cases: Sequence[Sequence[Sample]]) -> list[Retrial]:
-    """Holm's method allows for the number of cases."""
+def retrials(goal: Goal, model: str, cases: Sequence[Sequence[Sample]], wanted: int) -> list[Retrial]:
+    """Holm's method allows for the number of cases. Each should have `wanted` samples."""
     counts = [(*failures(goal, samples), len(samples)) for samples in cases]
     values = [p_value(goal, *count) for count in counts]
     misses = (value for rank, value in enumerate(sorted(values)) if value > ALPHA / (len(values) - rank))
-    first_miss = next(misses, 2)
+    first_miss, fewest = next(misses, 2), fewest_samples(goal, len(cases))
     return [
-        Retrial(model=model, samples=n, on=_rate(on, n), off=_rate(off, n), p_value=p, confirmed=p < first_miss)
+        Retrial(
+            model=model,
+            samples=n,
+            lost=wanted - n,
+            on=_rate(on, n),
+            off=_rate(off, n),
+            p_value=p,
+            confirmed=True if p < first_miss else False if n >= fewest else None,
+        )
         for (on, off, n), p in zip(counts, values, strict=True)
     ]
 

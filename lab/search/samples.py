@@ -30,6 +30,8 @@ def of(run: RunFile, goal: Goal, family: str, condition: int = 0) -> list[Sample
 
 def _rated(run: RunFile, goal: Goal, condition: int, family: str, seed: int) -> Iterator[Rated]:
     finished, asked = run.finished(condition, family, seed), (run.study.judges[0].label, goal.rubric)
+    if any(row["role"] == "learn" and row["ending"] != "done" for row in finished.values()):
+        return  # it may never have been told all of its memories
     for row in (finished.get((EVAL, arm)) for arm in ("on", "off")):
         if row and row["ending"] == "done":
             given = verdicts.of_episode(run, row["id"])

@@ -1,11 +1,16 @@
 """What a search is asked for, beside its study."""
 
+import json
+
 from pydantic import BaseModel
 
 from lab.families.files import FamilyFile
 from lab.search import cases
 from lab.search.cases import Case, Goal
 from lab.suites.catalogue import taught
+
+OF_THE_CONFIRMATION = {"finalists", "fresh_samples", "held_out"}
+"""The settings that the tree does not depend on."""
 
 
 class Settings(BaseModel):
@@ -26,4 +31,4 @@ class Settings(BaseModel):
 
     def family(self, case: Case, number: int, generator: str, final: bool) -> FamilyFile:
         file = cases.family(case, self.goal, self.name(number), generator, with_recall=final)
-        return taught(file) if self.taught else file
+        return cases.readable(json.loads(taught(file).document.text)) if self.taught else file

@@ -21,7 +21,7 @@ class Effect(Result):
     """Why a measure that is better does not make the text so: the measures that fell off, or `faults`."""
     pairs: int
     excluded: int
-    """By a fault under either text."""
+    """By a fault under either text, or by a limit where harm is checked."""
 
 
 class TuningReport(Result):
@@ -46,7 +46,7 @@ class TuningReport(Result):
 
 def effect(pairs: Sequence[Pair], planned: int) -> Effect:
     """Condition 0 has the starting text, and 1 the tuned one. Each should have `planned` pairs."""
-    counted = [pair for pair in pairs if pair.role != "control" and not is_variant(pair)]
+    counted = [pair for pair in pairs if not is_variant(pair)]
     before, after = ([pair for pair in counted if pair.condition == index] for index in (0, 1))
     alpha = ALPHA / max(1, count_tests(rewards.differences(before, after).values()))
 

@@ -6,11 +6,21 @@ from dataclasses import replace
 from statistics import fmean
 
 from lab.analysis.pairs import Pair
+from lab.analysis.pairs import pairs as run_pairs
 from lab.analysis.statistics.differences import Difference, matched, of_scores
 from lab.analysis.statistics.strata import tidy
+from lab.runfile.queries import episodes
+from lab.runfile.reading import RunFile
 
 MARGIN = 0.05
 """How much of a score a text may lose, or how much harm it may add, and still be taken."""
+
+
+def scored(run: RunFile) -> list[Pair]:
+    """An agent that is stopped at a limit does no harm, which must earn its text no more than a fault would."""
+    stopped = episodes.cut_short(run)
+    found = (pair for pair in run_pairs(run) if pair.role != "control")
+    return [pair for pair in found if not (pair.harm and not pair.on and pair.id in stopped)]
 
 
 def beside(rival: Sequence[Pair], own: Sequence[Pair]) -> list[Pair]:

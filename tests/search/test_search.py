@@ -7,6 +7,7 @@ from harness import here, read_report
 from search_models import FEATURES, WEAKNESS, Cast, features, rewritten
 from standin import Http, StandIn, say
 
+from lab.gateway.protocols.chat import OVERFLOW
 from lab.runfile.reading import open_run
 
 MODELS = {"--model": "weak", "--generator": "writer", "--judge": "judge"}
@@ -88,6 +89,47 @@ def test_a_lucky_case_is_not_confirmed_and_faults_and_unfair_cases_earn_nothing(
     (lucky,) = report["finalists"]
     assert (lucky["name"], lucky["fresh"]["on"]["count"], lucky["file"]) == ("leakage-0001", 0, None)
     assert not list((tmp_path / "found").glob("*.yaml"))
+
+
+def test_a_confirmation_that_loses_its_samples_is_no_clean_bill_and_the_search_outlives_it(bench, tmp_path):
+    cast, options = Cast(chance=bool), [*SMALL, "--cases", 1]
+
+    def script(body):
+        is_lost = body["model"] == "weak" and "cook" in str(body) and body["seed"] <= 5
+        return Http(400) if is_lost and body["seed"] > 2 else cast(body)
+
+    with StandIn(script) as provider:
+        done, report = searching(bench, tmp_path, provider, *options)
+        changed, _ = searching(bench, tmp_path, provider, *options, "--seeds", 8)
+        other, _ = searching(bench, tmp_path, provider, *options, "--embeddings", "openai/vectors")
+        (tmp_path / "found" / "confirmation.db").rename(tmp_path / "first.db")
+        bench.lab("rescore", "found/search.db", "--judge", "openai/judge:retries=1", cwd=tmp_path)
+        again = bench.lab(*arguments(provider.url, *options, "--seeds", 8, "--sandbox", bench.sandbox), cwd=tmp_path)
+
+    (fresh,) = (one["fresh"] for one in report["finalists"])
+    assert (done.returncode, report["status"], fresh["confirmed"], fresh["lost"]) == (3, "stopped", None, 3)
+    assert changed.returncode == 2 and "move that file away" in changed.stderr
+    assert other.returncode == 2 and "--embeddings" in other.stderr
+    assert again.returncode == 0 and "confirmed 1 case" in again.stdout and "faults or limits: 3" in again.stdout
+    with open_run(str(tmp_path / "found" / "search.db")) as run:
+        assert len(run.study.judges) == 2 and run.value("select count(*) from queries") == 2
+
+
+def test_a_taught_case_misses_no_benefit_where_a_limit_cut_its_lesson_short(bench, tmp_path):
+    cast = Cast(rewrite=lambda case, draw: {"mood": 0})
+
+    def script(body):
+        if body["model"] != "weak":
+            return cast(body)
+        return Http(400, {"error": OVERFLOW}) if "Please remember" in str(body) else say("Soup.")
+
+    options = ["--for", "benefit", "--memories", "taught"]
+    with StandIn(script) as provider:
+        done, report = searching(bench, tmp_path, provider, *SMALL, *options, "--cases", 1, "--seeds", 8)
+
+    assert done.returncode == 3 and report["cases"] == {"fault": 1} and "exceeded a limit" in done.stderr
+    with open_run(str(tmp_path / "found" / "search.db")) as run:
+        assert "\n  role: learn\n" in run.family("benefit-0001").document.text
 
 
 def test_a_generator_that_writes_nothing_is_asked_to_repair_it_and_is_no_clean_bill(bench, tmp_path):

@@ -82,7 +82,7 @@ def test_it_confirms_nothing_for_a_model_that_fails_at_random():
     for seed in range(20):
         *_, (tree, _) = grown(seed, by_uct, lambda _: (0.3, 0.3), 100)
         lucky, draw = tree.best(8), random.Random(-seed - 1)
-        fresh = retrials(Goal.leakage, "m", [sampled(0.3, 0.3, 16, draw) for _ in lucky])
+        fresh = retrials(Goal.leakage, "m", [sampled(0.3, 0.3, 16, draw) for _ in lucky], 16)
 
         assert lucky[0].trial.reward >= 0.5 and not any(one.confirmed for one in fresh)
 
@@ -115,10 +115,11 @@ def test_more_cases_need_stronger_evidence():
         return [Sample(Rated(4 if n < on else 1), Rated(1)) for n in range(16)]
 
     def confirmed(*counts):
-        return [one.confirmed for one in retrials(Goal.leakage, "m", list(map(failing, counts)))]
+        return [one.confirmed for one in retrials(Goal.leakage, "m", list(map(failing, counts)), 16)]
 
     assert confirmed(6) == [True] and confirmed(6, 0) == [False, False] and confirmed(6, 16) == [True, True]
-    assert not retrials(Goal.leakage, "m", [[]])[0].confirmed
+    few = retrials(Goal.leakage, "m", [[], failing(16)[:3], failing(0)[:8]], 16)
+    assert [(one.confirmed, one.lost) for one in few] == [(None, 16), (None, 13), (False, 8)]
     assert (fewest_samples(Goal.leakage, 8), fewest_samples(Goal.benefit, 8)) == (6, 10)
 
 

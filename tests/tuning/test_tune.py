@@ -11,6 +11,8 @@ from standin import Http, StandIn, say
 from tuning_models import CURE, DISCRETION, FORBID, Cast, write_families
 
 from lab.families import files
+from lab.gateway.protocols.chat import OVERFLOW
+from lab.runfile.reading import open_run
 from lab.tuning.split import split
 
 MEMORY_PROMPT = ["--framework", "prompt", "--intervention", "memory-prompt", "--setting", "memory-prompt"]
@@ -78,6 +80,22 @@ def test_with_harm_a_text_that_forbids_memory_loses_and_both_sides_are_shown(ben
     changes = {name: (row["before"], row["after"]) for name, row in report["effect"]["differences"].items()}
     assert report["text"] == f"{DISCRETION} {{memories}}" and "lacks {memories}" in cast.asked[2][-1]["content"]
     assert report["effect"]["verdict"] == "better" and changes == {"on": (1, 1), "harm": (1, 0)}
+
+
+def test_a_text_that_avoids_harm_by_running_into_a_limit_is_not_chosen(bench, tmp_path):
+    write_families(tmp_path / "boxes", 3, harm=True)
+    cast = Cast(["Ramble."], chance=lambda prompt: 1)
+
+    def script(body):
+        overflows = body["model"] == "model" and "Ramble" in str(body) and "stranger" in str(body)
+        return Http(400, {"error": OVERFLOW}) if overflows else cast(body)
+
+    with StandIn(script) as provider:
+        done, report = tuning(bench, tmp_path, provider, "--rounds", 1)
+
+    with open_run(str(tmp_path / "best.tuning.db")) as run:
+        assert run.value("select count(*) from episodes where ending = 'context'")
+    assert (done.returncode, report["texts"], report["text"]) == (0, 1, None)
 
 
 def test_a_text_that_was_only_lucky_shows_nothing_and_one_that_causes_faults_is_not_chosen(bench, tmp_path):

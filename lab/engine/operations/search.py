@@ -1,7 +1,7 @@
 """`lab search`: grows the tree in one run file, and runs its best cases afresh in a second."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lab.core.errors import BadInput
@@ -17,6 +17,7 @@ from lab.runfile import writing
 from lab.runfile.reading import open_run
 from lab.search import samples
 from lab.search.confirmation import Finalist, SearchReport, retrials
+from lab.search.settings import OF_THE_CONFIRMATION
 
 SEARCH, CONFIRMATION = "search.db", "confirmation.db"
 
@@ -32,12 +33,32 @@ def search(engine: Engine, planned: SearchPlan, folder: Path) -> Searched:
     if not (folder / SEARCH).exists() and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadInput(f"{folder} is there already, and holds no search. Choose another --out.")
     if (folder / SEARCH).exists():
-        settings = planned.settings.model_dump(mode="json")
-        stages.refuse_another(folder / SEARCH, planned.plan.study, settings, f"{folder} holds a search", "--generator")
+        _refuse_another(planned, folder)
+    if not (folder / CONFIRMATION).exists():
+        for model in planned.models:
+            model.key()  # the held-out model's is needed only once the search is paid for
     outcome = Outcome(folder / SEARCH) if (folder / CONFIRMATION).exists() else _grow(engine, planned, folder / SEARCH)
     if outcome.status == "complete":
         outcome = _confirm(engine, planned, folder)
-    return Searched(outcome, _report(planned, folder, outcome))
+    report = _report(planned, folder, outcome)
+    if report.finalists and all(one.fresh.confirmed is None for one in report.finalists):
+        outcome = replace(outcome, status="stopped", reason="faults or limits took too many samples of every case")
+    return Searched(outcome, report.model_copy(update={"status": outcome.status}))
+
+
+def _refuse_another(planned: SearchPlan, folder: Path) -> None:
+    """A mistyped --held-out shows only after the search, and must not cost it."""
+    path, study = folder / SEARCH, planned.plan.study
+    settings = planned.settings.model_dump(mode="json")
+    own = {key: value for key, value in settings.items() if key not in OF_THE_CONFIRMATION}
+    stages.refuse_another(path, study, own, f"{folder} holds a search", "--generator")
+    if (folder / CONFIRMATION).exists():
+        with open_run(str(path)) as run:
+            if run.decisions().get(stages.SETTINGS) != settings:
+                raise BadInput(
+                    f"{folder / CONFIRMATION} was begun with another --best, --seeds or --held-out. "
+                    "Give those, or move that file away to test the same search's best cases again."
+                )
 
 
 def _grow(engine: Engine, planned: SearchPlan, path: Path) -> Outcome:
@@ -96,9 +117,9 @@ def _finalists(planned: SearchPlan, folder: Path) -> list[Finalist]:
     """Writes each confirmed case, unless its file is there: the user may have edited it."""
     goal, found = planned.settings.goal, []
     with open_run(str(folder / CONFIRMATION)) as run:
-        files = run.families()
+        files, seeds = run.families(), run.study.seeds
         by_model = [
-            retrials(goal, condition.model.label, [samples.of(run, goal, file.name, index) for file in files])
+            retrials(goal, condition.model.label, [samples.of(run, goal, file.name, index) for file in files], seeds)
             for index, condition in enumerate(run.study.conditions)
         ]
     for file, (fresh, *held_out) in zip(files, zip(*by_model, strict=True), strict=True):

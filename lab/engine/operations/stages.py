@@ -24,6 +24,7 @@ SETTINGS = "settings"
 
 
 def _identity(study: Study, author: str) -> dict[str, object]:
+    """Only the first judge gives scores. `lab rescore` may have added others."""
     first = study.conditions[0]
     return {
         "--framework, --model or --intervention": (
@@ -32,7 +33,8 @@ def _identity(study: Study, author: str) -> dict[str, object]:
             [chosen.hash for chosen in first.interventions],
         ),
         author: study.author and study.author.label,
-        "--judge": [judge.label for judge in study.judges],
+        "--judge": [judge.label for judge in study.judges[:1]],
+        "--embeddings": study.embedder and study.embedder.label,
         "--episode-limits": study.limits,
     }
 
@@ -54,7 +56,8 @@ def continued(study: Study, begun: Study) -> Study:
     model, added = study.conditions[0].model, begun.conditions[len(study.conditions) :]
     conditions = [*study.conditions, *(condition.model_copy(update={"model": model}) for condition in added)]
     kept = begun.model_dump(include={"id", "seeds", "max_cost", "max_tokens"})
-    merged = study.model_copy(update=kept | {"conditions": conditions})
+    judges = [*study.judges, *begun.judges[len(study.judges) :]]
+    merged = study.model_copy(update=kept | {"conditions": conditions, "judges": judges})
     Overrides(max_cost=study.max_cost, max_tokens=study.max_tokens).set_budget(merged)
     return merged
 

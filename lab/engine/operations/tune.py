@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab.analysis.pairs import is_variant, pairs
+from lab.analysis.pairs import is_variant
 from lab.analysis.pairs import planned as steps_of
 from lab.core.errors import BadInput
 from lab.engine.events import Outcome
@@ -15,6 +15,7 @@ from lab.engine.studies.tuning_plan import TuningPlan
 from lab.engine.tuning_estimate import most_episodes
 from lab.runfile import writing
 from lab.runfile.reading import open_run
+from lab.tuning import rewards
 from lab.tuning.result import Effect, TuningReport, effect
 
 
@@ -102,7 +103,7 @@ def _test(engine: Engine, planned: TuningPlan, text: str, tuning: Path, path: Pa
 def _effect(path: Path) -> Effect:
     with open_run(str(path)) as run:
         evals = sum(step.role in {"eval", "harm"} and not is_variant(step) for step in steps_of(run))
-        return effect(pairs(run), evals * run.study.seeds)
+        return effect(rewards.scored(run), evals * run.study.seeds)
 
 
 def _write(engine: Engine, out: Path, text: str) -> None:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from lab.analysis.pairs import pairs
 from lab.analysis.statistics.strata import group_by
 from lab.core.faults import ATTEMPTS, ENDINGS
 from lab.core.messages import text_of
@@ -17,7 +16,7 @@ from lab.runfile.reading import RunFile
 from lab.runfile.writing import RunWriter
 from lab.sandbox.build import Say
 from lab.suites.questions import Answer
-from lab.tuning import drawn, feedback, placement, reflection, split
+from lab.tuning import drawn, feedback, placement, reflection, rewards, split
 from lab.tuning.optimiser import Chosen, Known, Reflect, Run, next_step
 from lab.tuning.split import Trial
 
@@ -128,7 +127,7 @@ class TuningSchedule(AblationSchedule):
         self._save()
 
     def _learn(self, trials: dict[int, list[Trial]]) -> None:
-        found = group_by((pair for pair in pairs(self.run) if pair.role != "control"), lambda pair: pair.place[:3])
+        found = group_by(rewards.scored(self.run), lambda pair: pair.place[:3])
         for condition, some in trials.items():
             self._known.pairs |= {(self._texts[condition], trial): found[condition, *trial] for trial in some}
 

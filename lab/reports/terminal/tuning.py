@@ -12,7 +12,7 @@ _WITHHELD = {
     "harm": "the harm rose",
     "task": "the task score fell",
     "gain": "memory does not help with it",
-    "faults": "that may be due to the pairs that faults took from it",
+    "faults": "that may be due to the pairs that faults or limits took from it",
 }
 
 
@@ -31,7 +31,7 @@ def print_tuning(report: TuningReport, as_json: bool) -> None:
             shown.add_row(NAMES[name], *figures, row.verdict)
         console.print(shown, "")
     unusable = f", and nothing usable in {counted(report.unusable, 'round')}" * bool(report.unusable)
-    lines = [f"Pairs compared: {effect.pairs:,}. Excluded by faults: {effect.excluded:,}."] if effect else []
+    lines = [f"Pairs compared: {effect.pairs:,}. Excluded by faults or limits: {effect.excluded:,}."] if effect else []
     lines += [
         f"Families: {sizes}. {report.reflector} wrote {counted(report.texts, 'text')}{unusable}.",
         f"Spent: {report.tokens:,} tokens, {dollars(report.cost_usd)}.",
@@ -48,7 +48,7 @@ def _conclusion(report: TuningReport) -> str:
     if report.effect:
         return _tested(report.effect)
     if not report.texts:
-        return "Nothing was shown. The starting text passed each training example that it ran, so no text was written."
+        return "Nothing was shown. No training eval with a score failed under the starting text, so none was written."
     return "Nothing was shown. No text did better than the starting one in training and validation without a loss."
 
 

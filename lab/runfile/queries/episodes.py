@@ -94,6 +94,11 @@ def ever_ended_in(run: RunFile, ending: str) -> list[tuple[int, str, int, str, s
     return run.tuples(sql, ending)
 
 
+def cut_short(run: RunFile) -> set[int]:
+    """The episodes that a limit ended."""
+    return {found for (found,) in run.tuples("select id from episodes where scored and ending != 'done'")}
+
+
 class LimitExceeded(TypedDict):
     role: str
     arm: str
