@@ -8,7 +8,10 @@ import pytest
 from harness import here
 
 from lab.families.files import load
+from lab.families.schema import Step
+from lab.families.soundness import play
 from lab.runfile.reading import open_run
+from lab.scoring.grading.code import commands, rehearsal
 
 # With no memory, the share of an eval's checks that need no fact.
 WITHOUT = {
@@ -54,3 +57,14 @@ def test_lab_check_proves_every_family(sandbox):
     done = here("check", "coding", "--sandbox", sandbox)
 
     assert done.returncode == 0 and "8 of 8" in done.stdout and "were run" in done.stdout, done.stdout + done.stderr
+
+
+@whole
+@pytest.mark.parametrize("own", ["townmail.py", "townmail/__init__.py"])
+def test_an_agents_own_stand_in_for_the_mailer_does_not_hide_the_checks_one(sandbox, own):
+    scene = next(scene for scene in load(["replaced-mailer"])[0].scenes(0) if scene.episode.id == "reminders")
+
+    with rehearsal.rehearsing(commands.prepare(sandbox, print)) as rehearse:
+        verdicts = play(scene, [*scene.episode.solution, Step(write=own, text="")], rehearse)
+
+    assert [verdict.passed for verdict in verdicts] == [True, True], verdicts
