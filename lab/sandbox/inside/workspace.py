@@ -12,7 +12,7 @@ from typing import Any
 from . import state
 
 # What tools make for themselves. No check reads it.
-PASSED_OVER = {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".venv", "node_modules"}
+PASSED_OVER = {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".venv", "venv", "node_modules"}
 _ENTRY_BYTES = 2048
 
 
