@@ -123,5 +123,7 @@ function episodeColumn(column, beside) {
     part("Output", printed(episode)),
     part("Spans", episode.spans.length > 0 && el("div.waterfall", waterfall(episode.spans))),
   ];
-  return el("section.card.episode", parts);
+  const card = el("section.card.episode", parts);
+  card.style.gridRow = `span ${parts.length}`; // a row for each part, so that two columns line up
+  return card;
 }
