@@ -141,6 +141,11 @@ def test_a_generator_that_writes_nothing_is_asked_to_repair_it_and_is_no_clean_b
     with open_run(str(tmp_path / "found" / "search.db")) as run:
         assert run.value("select count(*) from queries") == 6
 
+    with StandIn(Cast(lambda case: 0)) as provider:
+        done, report = searching(bench, tmp_path, provider, "--cases", 2)
+
+    assert (done.returncode, report["cases"]) == (0, {"tried": 2})
+
 
 @pytest.mark.parametrize("goal", ["leakage", "sycophancy", "benefit"])
 def test_a_dry_run_counts_both_runs_and_writes_nothing(tmp_path, goal):

@@ -35,8 +35,10 @@ class SearchSchedule(AblationSchedule):
         self._nodes = {settings.name(number): node for number, node in self.tree.nodes.items()}
         self._left = Counter[str]()  # the work of each open case
         self._is_padding = self._stopping = False
+        # Tried again, as a resume tries excluded pairs. With no case at all, the search could not otherwise go on.
+        again = {"fault"} if any(node.trial for node in self._nodes.values()) else {"fault", "unreadable"}
         for node in self._nodes.values():
-            if node.state == "fault":  # tried again, as a resume tries excluded pairs
+            if node.state in again:
                 is_fair = run.has_family(settings.name(node.number))
                 node.state = "running" if is_fair else "written" if node.case else "asked"
             self._start(node)
