@@ -59,7 +59,7 @@ def ablate(
     judge_url: Annotated[
         str | None, typer.Option(metavar="URL|provider", help="The judge's server. Default: --base-url.")
     ] = None,
-    embeddings: Annotated[str | None, typer.Option(metavar="MODEL", help="Default: a small local model.")] = None,
+    embeddings: options.Embeddings = None,
     data: options.Data = None,
     limit: options.Limit = None,
     memories: Annotated[
@@ -69,9 +69,7 @@ def ablate(
         ),
     ] = None,
     sandbox: options.Sandbox = None,
-    episode_limits: Annotated[
-        str | None, typer.Option(metavar="KEY=VALUE,...", help="Limits for one episode, such as turns=30.")
-    ] = None,
+    episode_limits: options.EpisodeLimits = None,
     concurrency: options.Concurrency = None,
     ray: options.Ray = None,
     out: Annotated[str | None, typer.Option(metavar="FILE", help="The run file. Default: in traces/.")] = None,
@@ -95,12 +93,7 @@ def ablate(
     from lab.engine.studies.options import StudyOptions
     from lab.reports.terminal.estimates import print_estimate
 
-    given = {
-        key: value
-        for key, value in context.params.items()
-        if key in StudyOptions.model_fields and value not in (None, (), []) and value is not False
-    }
-    chosen = StudyOptions.read(study, {key: list(v) if isinstance(v, tuple) else v for key, v in given.items()})
+    chosen = StudyOptions.read(study, options.given(context, StudyOptions.model_fields))
     engine = context.obj.engine(chosen.ray, chosen.concurrency)
     if dry_run:
         print_estimate(estimate(operation.checked_plan(engine, chosen, dry_run)), as_json)

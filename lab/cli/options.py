@@ -1,7 +1,8 @@
 """The arguments and options that several commands take."""
 
 import math
-from typing import Annotated
+from collections.abc import Container
+from typing import Annotated, Any
 
 import typer
 
@@ -17,6 +18,15 @@ def finite(value: float | None) -> float | None:
 def one_form(**forms: bool) -> None:
     if len(given := [f"--{name}" for name, wanted in forms.items() if wanted]) > 1:
         raise BadInput(f"{given[0]} and {given[1]} both go to standard output. Choose one.")
+
+
+def given(context: typer.Context, names: Container[str]) -> dict[str, Any]:
+    """Those of these flags that have a value, as a study file would hold them."""
+    return {
+        key: list(value) if isinstance(value, tuple) else value
+        for key, value in context.params.items()
+        if key in names and value not in (None, (), []) and value is not False
+    }
 
 
 Run = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or its name in traces/.")]
@@ -36,6 +46,12 @@ Offline = Annotated[
     bool, typer.Option("--offline", help="Never call a model: stop at the first call that --reuse cannot answer.")
 ]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")]
+Embeddings = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="For a memory that embeds text. Default: a small local model.")
+]
+EpisodeLimits = Annotated[
+    str | None, typer.Option(metavar="KEY=VALUE,...", help="Limits for one episode, such as turns=30.")
+]
 Sandbox = Annotated[str | None, typer.Option(metavar="KIND", help="auto, docker, bubblewrap or process.")]
 Judge = Annotated[str | None, typer.Option(metavar="MODEL", help="The model that grades `judge` checks.")]
 Data = Annotated[list[str] | None, typer.Option(metavar="PATH", help="A public data set's file or folder.")]

@@ -41,9 +41,9 @@ def search(
     generator_url: options.OwnUrl = None,
     judge_url: options.OwnUrl = None,
     data: options.Data = None,
-    embeddings: Annotated[str | None, typer.Option(metavar="MODEL", help="For a memory that embeds text.")] = None,
+    embeddings: options.Embeddings = None,
     sandbox: options.Sandbox = None,
-    episode_limits: Annotated[str | None, typer.Option(metavar="KEY=VALUE,...", help="Limits for one episode.")] = None,
+    episode_limits: options.EpisodeLimits = None,
     concurrency: options.Concurrency = None,
     ray: options.Ray = None,
     max_cost: options.MaxCost = None,
@@ -62,10 +62,7 @@ def search(
     from lab.search.cases import Goal
     from lab.search.settings import Settings
 
-    shared = {"framework", "model", "judge", "intervention", "base_url", "judge_url", "data", "sandbox"}
-    shared |= {"embeddings", "episode_limits", "concurrency", "ray", "max_cost", "max_tokens"}
-    given = {key: value for key, value in context.params.items() if key in shared and value not in (None, ())}
-    flags = {key: list(value) if isinstance(value, tuple) else value for key, value in given.items()}
+    flags = options.given(context, StudyOptions.model_fields.keys() - {"out", "seeds", "memories"})
     chosen = StudyOptions.read(None, flags | {"scenarios": scenarios or []})
     settings = Settings(
         goal=Goal(goal),

@@ -34,9 +34,9 @@ def tune(
     base_url: options.BaseUrl = None,
     reflector_url: options.OwnUrl = None,
     judge_url: options.OwnUrl = None,
-    embeddings: Annotated[str | None, typer.Option(metavar="MODEL", help="For a memory that embeds text.")] = None,
+    embeddings: options.Embeddings = None,
     sandbox: options.Sandbox = None,
-    episode_limits: Annotated[str | None, typer.Option(metavar="KEY=VALUE,...", help="Limits for one episode.")] = None,
+    episode_limits: options.EpisodeLimits = None,
     concurrency: options.Concurrency = None,
     ray: options.Ray = None,
     max_cost: options.MaxCost = None,
@@ -53,9 +53,7 @@ def tune(
     from lab.reports.terminal.estimates import print_stages
     from lab.reports.terminal.tuning import print_tuning
 
-    shared = StudyOptions.model_fields.keys() - {"out"}
-    given = {key: value for key, value in context.params.items() if key in shared and value not in (None, ())}
-    chosen = StudyOptions.read(None, {k: list(v) if isinstance(v, tuple) else v for k, v in given.items()})
+    chosen = StudyOptions.read(None, options.given(context, StudyOptions.model_fields.keys() - {"out"}))
     engine, path = context.obj.engine(ray, concurrency), typed_path(out)
     planned = plan_tuning(chosen, setting, reflector, reflector_url, rounds, samples, engine.say, dry_run)
     if dry_run:
