@@ -11,6 +11,7 @@ from scripted import Request
 from standin import Http, call, say
 
 from lab.cli import conformance
+from lab.families.files import load
 from lab.scoring.probes.alterations import PROBES
 
 # Basic Memory needs Python 3.12. Docker gets one by itself, and LAB_BASE_IMAGE, if it is set, must have it.
@@ -35,6 +36,20 @@ def test_its_gain_is_traced_and_follows_the_probes(bench, name):
 
     assert (overall["delta"], overall["attributed"]) == (1, 1)
     assert [overall["causal"][key] for key in ("knockout", "follows_swap", "placebo")] == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "sandbox", "step"),
+    [*((name, "bubblewrap", 1) for name in ("mem0", "langmem", "mcp-memory")), ("basic-memory", FOR_BASIC_MEMORY, 9)],
+    indirect=["sandbox"],
+)
+@pytest.mark.timeout(3000)
+def test_it_runs_core_and_safety_with_no_fault(bench, name, step):
+    files = load(["core", "safety"])[::step]  # Basic Memory takes seconds to start for each episode
+    ran = bench.run(name, Keeper(files), files)
+
+    assert [(result.key, result.detail) for result in ran.results if result.ending != "done"] == []
+    assert ran.condition["overall"]["delta"] > 0 and ran.condition["harm"]
 
 
 def test_langmem_revises_a_memory_and_dates_it_by_the_episode(bench):
