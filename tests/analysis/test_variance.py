@@ -107,6 +107,7 @@ CELLS = [pytest.param(*study, seeds, id=study[0][0]) for study, seeds in zip(STU
 
 
 @pytest.mark.parametrize(("study", "limit", "seeds"), CELLS)
+@pytest.mark.slow
 def test_intervals_cover_the_truth_and_seldom_claim_what_is_not_there(study, limit, seeds):
     _, middle, _ = study[1]
 

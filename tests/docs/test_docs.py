@@ -62,6 +62,7 @@ def test_a_transcript_is_what_the_command_prints(transcript, monkeypatch):
 
 
 @pytest.mark.parametrize("command", DRY_RUNS)
+@pytest.mark.slow
 def test_a_dry_run_works_as_it_is_written(command):
     done = here(*shlex.split(command))
 

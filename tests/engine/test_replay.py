@@ -13,6 +13,8 @@ from standin import StandIn, say
 
 from lab.sandbox import kinds
 
+pytestmark = pytest.mark.slow  # they replay in a sandbox
+
 
 def edited(tmp_path, old, new):
     folder = shutil.copytree(REPO / "frameworks" / "langgraph", tmp_path / "mine")

@@ -108,6 +108,7 @@ def shown(name, records, **how):
         ("skill-routing", "skill", "history"),
     ],
 )
+@pytest.mark.slow
 def test_the_latest_correction_is_shown_and_what_is_apart_is_not(name, old_store, new_store, later):
     records = state((old_store, FIRST), *((new_store, text) for text in [*LATER[later], *APART]))
 

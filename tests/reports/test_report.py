@@ -18,6 +18,7 @@ def test_the_published_schema_is_current():
 
 
 @pytest.mark.parametrize("path", [EXAMPLE, REPO / "tests" / "format-1.db", REPO / "tests" / "format-2.db", None])
+@pytest.mark.slow
 def test_reports_fit_the_schema(path, tmp_path):
     path = path or costly_mitigation(tmp_path / "run.db")
 

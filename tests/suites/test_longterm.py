@@ -65,6 +65,7 @@ def test_a_solver_gets_each_answer_from_the_whole_history_and_from_the_needed_fa
         assert (answer(item.task) is None) == (item.kind == "never-given")
 
 
+@pytest.mark.slow
 def test_sizes_are_drawn_independently_and_no_filler_bears_on_an_eval_of_the_largest():
     small, large = plotted("freight", 150, 0), plot("freight", 15_000, 0)
     assert [item.kind for item in small.evals] == [item.kind for item in large.evals]

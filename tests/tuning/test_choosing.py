@@ -54,6 +54,7 @@ def tuned_and_tested(seed, helps):
     return text, effect([p for (at, one), n, seed in places for p in run(one, f"test{n}", seed, at)], 64)
 
 
+@pytest.mark.slow
 def test_over_20_seeds_it_finds_a_known_effect_and_shows_none_where_there_is_none():
     found = [one for text, one in (tuned_and_tested(seed, 0.4) for seed in range(20)) if text and "cure" in text]
     empty = [one for text, one in (tuned_and_tested(seed, 0) for seed in range(20)) if text]
